@@ -14,7 +14,7 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: bench-node-wait bench-gate docs test tools ruff mypy ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
+.PHONY: bench docs reference reference-lint test-matrix test tools ruff mypy ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
 # The tests with deadlines come last and alone, so that the linters do not compete with them for the processor.
 test: $(TOOLS)
@@ -68,6 +68,9 @@ molecule:
 	@echo "Left out: the host lab (make molecule), which needs root."
 endif
 
+test-matrix: $(TOOLS)
+	.venv/bin/python -m tests.lab.cores $(CORES)
+
 test-kubespray:
 	@test -n "$$KUBESPRAY_REPO" || { echo "Set KUBESPRAY_REPO to a git clone of kubespray, with its tags." >&2; exit 1; }
 	@$(MAKE) --silent tools
@@ -82,18 +85,20 @@ matrix:
 matrix-table: $(TOOLS)
 	.venv/bin/python -m tests.lab.matrix table
 
-bench-node-wait: $(TOOLS)
-	.venv/bin/python -m tests.benchmarks.node_wait
-
-bench-gate:
+bench:
 	@test -n "$$KUBESPRAY_DIR" || { echo "Set KUBESPRAY_DIR to a checkout of kubespray v2.31.0." >&2; exit 1; }
 	@$(MAKE) --silent tools
-	$(HOST_LAB) status >/dev/null 2>&1 || { trap '$(HOST_LAB) down' EXIT; trap 'exit 130' INT TERM; }; \
-	$(HOST_LAB) up && .venv/bin/python -m tests.benchmarks.gate
+	.venv/bin/python -m tests.benchmarks $(BENCH_ARGS)
 
 docs: $(TOOLS)
 	.venv/bin/python -m tests.lab.check_reference
 	.venv/bin/python -m tests.lab.alert_rules
+
+reference: $(TOOLS)
+	.venv/bin/python -m tests.lab.reference build
+
+reference-lint: $(TOOLS)
+	.venv/bin/python -m tests.lab.reference lint
 
 demo: $(TOOLS)
 	@.venv/bin/python -m tests.lab.demo

@@ -200,13 +200,14 @@ class Lab:
         self,
         *arguments: str | Path,
         home: Path,
+        program: str = "ansible-playbook",
         kubespray: Path | bool = True,
         collections: Path | None = None,
         cached_facts: bool = True,
         env: Mapping[str, str] | None = None,
         timeout: float = 900,
     ) -> Result:
-        """Run `ansible-playbook ARGUMENTS` in the lab's network; a failed run is a result, not an error.
+        """Run `program` with `arguments` in the lab's network; a failed run is a result, not an error.
 
         It runs from the kubespray checkout that built the cluster, or from the one given; with neither, or with
         `kubespray=False`, it runs from `home` in the project's environment. The fact cache is `home`/facts, which
@@ -220,7 +221,7 @@ class Lab:
             shutil.copytree(facts, home / "facts", copy_function=shutil.copyfile)
         return run_playbook(
             self.network,
-            arguments,
+            [program, *arguments],
             checkout=Path(checkout).resolve() if checkout else None,
             home=home.resolve(),
             env={"ANSIBLE_COLLECTIONS_PATH": str(collections or collections_path()), **(env or {})},

@@ -14,7 +14,7 @@ from tests.lab.hosts.process import SYSTEM_PATH, Command, Result, run
 
 
 def run_playbook(
-    network: Network, arguments: Command, *, checkout: Path | None, home: Path, env: Mapping[str, str], timeout: float
+    network: Network, command: Command, *, checkout: Path | None, home: Path, env: Mapping[str, str], timeout: float
 ) -> Result:
     """Run from the kubespray `checkout` with its ansible.cfg and requirements, or else from `home` with ours."""
     programs = (kubespray.virtualenv(checkout) if checkout else Path(sys.prefix)) / "bin"
@@ -29,9 +29,8 @@ def run_playbook(
             "ANSIBLE_SSH_CONTROL_PATH_DIR": sockets,
             **env,
         }
-        command = network.inside([programs / "ansible-playbook", *arguments])
         try:
-            return run(command, check=False, timeout=timeout, env=environment, cwd=checkout or home)
+            return run(network.inside(command), check=False, timeout=timeout, env=environment, cwd=checkout or home)
         finally:
             for socket in Path(sockets).iterdir():
                 run(["ssh", "-F", "none", "-S", socket, "-O", "exit", "master"], check=False)
