@@ -88,9 +88,11 @@ class Pool:
         self._running: dict[Connection, Job[Any]] = {}
 
     def submit(self, work: Callable[[], Result], *, seconds: float, late: Result) -> Job[Result]:
-        """Queue `work`, to start once any result is awaited. Its result is `late` if it runs over `seconds`."""
+        """Start `work`, or queue it if there is no room. Its result is `late` if it runs over `seconds`."""
         job = Job(self, work, seconds, late)
         self._waiting.append(job)
+        self._collect(timeout=0)
+        self._fill()
         return job
 
     def advance(self, awaited: Job[Any] | None = None) -> None:
@@ -99,9 +101,7 @@ class Pool:
             self._waiting.remove(awaited)
             self._waiting.appendleft(awaited)
         self._fill()
-        ready = wait(list(self._running))
-        for reader in [reader for reader in self._running if reader in ready]:
-            self._running.pop(reader).collect(reader)
+        self._collect(timeout=None)
 
     def close(self) -> None:
         """End the jobs whose results nobody has asked for."""
@@ -109,6 +109,11 @@ class Pool:
             job.cancel()
         while self._running:
             self.advance()
+
+    def _collect(self, timeout: float | None) -> None:
+        ready = wait(list(self._running), timeout)
+        for reader in [reader for reader in self._running if reader in ready]:
+            self._running.pop(reader).collect(reader)
 
     def _fill(self) -> None:
         while self._waiting and len(self._running) < self._size:

@@ -28,7 +28,14 @@ def test_a_late_job_is_ended_with_the_programs_that_it_started():
 
 def test_closing_ends_the_jobs_that_nobody_waits_for():
     pool = Pool(2)
-    slow, waiting = (pool.submit(lambda: time.sleep(600), seconds=600, late="late") for _job in range(2))
-    assert pool.submit(lambda: "quick", seconds=60, late="late").result() == "quick"
+    jobs = [pool.submit(lambda: time.sleep(600), seconds=600, late="late") for _job in range(3)]
     pool.close()
-    assert (slow.result(), waiting.result()) == ("late", "late")
+    assert [job.result() for job in jobs] == ["late"] * 3
+
+
+def test_a_job_starts_before_its_result_is_awaited():
+    reader, writer = os.pipe()
+    job = Pool(1).submit(lambda: os.write(writer, b"x"), seconds=60, late=None)
+    os.close(writer)
+    assert os.read(reader, 1) == b"x"
+    assert job.result() == 1
