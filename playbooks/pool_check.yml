@@ -4,4 +4,5 @@
   gather_facts: false
   tags: always
   roles:
-    - scaleguard.kube.pool_check
+    - role: scaleguard.kube.pool_check
+      run_once: true # or Ansible validates the arguments on each host

@@ -4,4 +4,5 @@
   gather_facts: false
   tags: always
   roles:
-    - scaleguard.kube.post_scale
+    - role: scaleguard.kube.post_scale
+      run_once: true # or Ansible validates the arguments on each host

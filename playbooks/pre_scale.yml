@@ -4,4 +4,5 @@
   gather_facts: false
   tags: always
   roles:
-    - scaleguard.kube.pre_scale
+    - role: scaleguard.kube.pre_scale
+      run_once: true # or Ansible validates the arguments on each host

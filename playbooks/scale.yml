@@ -4,11 +4,6 @@
   gather_facts: false
   tags: always
   tasks:
-    - name: Join the groups that kubespray makes at run time
-      ansible.builtin.import_role:
-        name: scaleguard.kube.internal
-        tasks_from: groups
-
     - name: Check the new hosts and the cluster, and gather the facts of the other hosts
       scaleguard.kube.scale:
       run_once: true # noqa: run-once[task]
@@ -41,6 +36,7 @@
   tags: always
   roles:
     - role: scaleguard.kube.post_scale
+      run_once: true
       when: not ansible_check_mode
       vars:
         __scaleguard_before: "{{ __scaleguard_gate.before }}"

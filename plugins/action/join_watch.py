@@ -8,7 +8,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..plugin_utils._ansible.groups import join_kubespray_groups
 from ..plugin_utils._report.model import Outcome, Report
 from ..plugin_utils._stages.action import StageAction
 from ..plugin_utils._stages.join_watch.sweep import sweep
@@ -21,7 +20,6 @@ class ActionModule(StageAction):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, object]:
         """The pass is about the whole inventory, whichever hosts the play or a limit holds."""
-        join_kubespray_groups(self._task)
         given = task_vars or {}
         return super().run(tmp, {**given, "ansible_play_batch": given["groups"]["all"] or given["ansible_play_batch"]})
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ..module_utils._cluster.api import Api, ApiError, Failure
 from ..module_utils._cluster.client import through_client
 from ..module_utils._host.survey import Survey, SurveyQuestion
+from ._kubespray.host import directories_of
 from ._remote import Call, Remote, Silence
 
 if TYPE_CHECKING:
@@ -33,6 +34,11 @@ class Cluster:
         """The place that gave the last answer, if there was one."""
         self.failures: dict[str, Failure] = {}
         """The places that were given up."""
+
+    @property
+    def last_failure(self) -> Failure:
+        """Why `ask` gave no answer."""
+        return next(reversed(self.failures.values()))
 
     def ask(
         self,
@@ -77,7 +83,7 @@ class Cluster:
 
     def _access(self, host: str) -> dict[str, str]:
         variables = self._variables(host)
-        bin_dir, config_dir = variables.optional("bin_dir"), variables.optional("kube_config_dir", "/etc/kubernetes")
+        bin_dir, (config_dir, _cert_dir) = variables.optional("bin_dir"), directories_of(variables)
         return {
             "kubectl": f"{bin_dir}/kubectl" if bin_dir else "kubectl",
             "admin_conf": f"{config_dir}/admin.conf",

@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..module_utils._durations import spoken
 from ..module_utils._records import from_plain, to_plain
-from ._ansible.connections import run_module
+from ._ansible.connections import pack_module, run_module
 from ._ansible.controller import forks
 from ._ansible.processes import Job, Pool
 
@@ -75,6 +75,16 @@ class Remote:
         self._pool = Pool(forks() + 1)  # the controller's own worker only waits, and the cluster is asked meanwhile
         self._pythons: dict[str, str] = {}
         self.close = self._pool.close
+
+    def prepare(self, modules: Sequence[str]) -> None:
+        """Pack private modules in the background. If that fails, so will the call, which says why."""
+
+        def work() -> None:
+            for module in modules:
+                pack_module(self._action, f"scaleguard.kube.{module}")
+
+        if modules:
+            self._pool.submit(work, seconds=START_UP, late=None)
 
     def ask(
         self, host: str, module: str, question: object, kind: type[Answer], *, seconds: float, **options: object

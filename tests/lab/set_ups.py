@@ -22,6 +22,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._host.survey impor
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.access import access
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._remote import Silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.scene import NewHost
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.set_up import judge_set_up
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.run import Run
 from tests.lab.plans import FIXTURE, write_yaml
@@ -84,7 +85,9 @@ class SetUp:
         run = self.start()
         joined = tuple(host for host in run.workers if host in self.nodes)
         judged = [host for host in run.workers if self.limit or host not in joined]
-        hosts = [SimpleNamespace(name=host, survey=self._answer(host), gets_python=True) for host in judged]
+        hosts = [
+            NewHost(host, self._answer(host), gets_python=True, token=None, file_discovery=False) for host in judged
+        ]
         cluster = Digest(nodes=tuple(self.nodes.values()), settings=LiveSettings(kube_proxy_server=self.kube_proxy))
         scene = SimpleNamespace(
             limit=run.inventory.limit, workers=run.workers, joined=joined, hosts=hosts, cluster=cluster, via="cp1"
@@ -103,10 +106,8 @@ class SetUp:
         for host, facts in self.cache.items():
             manager.set_host_facts(host, dict(facts))
         in_play = list(self.limit or hosts.hosts)
-        self._join_groups(hosts, manager, in_play)
         play = Play.load({"hosts": "all", "tasks": [{"debug": None}]}, variable_manager=manager, loader=loader)
         task_vars = {
-            "groups": hosts.get_groups_dict(),
             "ansible_play_batch": in_play,
             "ansible_limit": ",".join(self.limit),
             "inventory_hostname": in_play[0],
@@ -126,19 +127,6 @@ class SetUp:
         for group, variables in self.group_variables.items():
             write_yaml(self.directory / f"group_vars/{group}.yml", variables)
         return write_yaml(self.directory / "hosts.yml", document)
-
-    @staticmethod
-    def _join_groups(hosts: Any, manager: Any, in_play: Sequence[str]) -> None:
-        """As the first task of our roles does."""
-        sources = {"kube_node": {"kube-node"}, "k8s_cluster": {"kube_node", "kube_control_plane", "k8s-cluster"}}
-        for host in map(hosts.get_host, in_play):
-            own = {group.name for group in host.get_groups()}
-            joined = [group for group, names in sources.items() if own & names and group not in own]
-            for group in joined:
-                hosts.add_group(group)
-                hosts.add_host(host.name, group)
-            results = [{"__scaleguard_group": group} for group in joined]
-            manager.set_nonpersistent_facts(host.name, {"__scaleguard_grouping": {"results": results}})
 
     def _survey(self, host: str) -> SimpleNamespace:
         self.contacted.append(host)

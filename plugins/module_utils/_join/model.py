@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Optional, Tuple
 
 
@@ -27,8 +27,6 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Join:
-    token: Optional[str] = field(default=None, repr=False)
-    """The user's kubeadm_token; None where it is not set."""
     file_discovery: bool = False
     discovery: Optional[Endpoint] = None
     """Where kubeadm asks for cluster-info. None: at the server that cluster-info names, or by file."""

@@ -42,6 +42,11 @@ def run_module(
         return {"failed": True, "msg": str(error)}
 
 
+def pack_module(action: ActionBase, module: str) -> None:
+    """Fill Ansible's cache with the module's payload, which the first call would otherwise have to wait for."""
+    action._configure_module(module, {}, {"ansible_python_interpreter": "python3"})
+
+
 def _connect(action: ActionBase, variables: Variables, task_vars: dict[str, Any], connect_timeout: float) -> None:
     task, templar = action._task, Templar(loader=variables.loader, variables=task_vars)
     # The action's own context is already bent to the first host; the worker's is as the command line left it.

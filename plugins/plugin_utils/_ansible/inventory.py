@@ -11,6 +11,7 @@ from typing import Any
 
 from ansible.playbook.task import Task
 
+from .dynamic_groups import join_dynamic_groups
 from .memo import Memo
 from .outside import Outside
 from .playbook import Playbook
@@ -18,13 +19,13 @@ from .templates import load_trusted
 from .variables import Variables
 
 _OLD_GROUP_NAMES = {"kube_control_plane": "kube-master", "kube_node": "kube-node", "calico_rr": "calico-rr"}
+_HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
 
 
 class Inventory:
     def __init__(self, task: Task, task_vars: Mapping[str, Any], *, with_failed: bool = False) -> None:
         self._task = task
         self._manager = task.get_variable_manager()
-        self._groups: Mapping[str, list[str]] = task_vars["groups"]
         self._variables: dict[str, Variables] = {}
         self._memo = Memo()
         self.outside = Outside(self._manager, task.get_loader())
@@ -33,6 +34,11 @@ class Inventory:
             active = set(task_vars["ansible_play_hosts"])
             self.play_hosts += tuple(str(host) for host in task_vars["ansible_play_hosts_all"] if host not in active)
         self.limit = str(task_vars.get("ansible_limit") or "")
+        self.check_mode = bool(task.check_mode)
+        self.own_groups = join_dynamic_groups(self._manager._inventory, self.play_hosts)
+        """For each host of the play, the groups that the inventory itself gives it."""
+        self._groups: Mapping[str, list[str]] = self._manager._inventory.get_groups_dict()
+        self._host_lists = dict.fromkeys(_HOST_LISTS, list(self.play_hosts))  # noqa: RUF024 - shared on purpose
 
     @property
     def first_worker(self) -> str:
@@ -52,9 +58,11 @@ class Inventory:
                 play=self._task.get_play(),
                 host=self._manager._inventory.get_host(host),
                 task=self._task,
-                _hosts=list(self.play_hosts),
-                _hosts_all=list(self.play_hosts),
+                # Ansible would give each host copies of these lists, which adds up to gigabytes for thousands.
+                _hosts=[host],
+                _hosts_all=[host],
             )
+            raw.update(self._host_lists)
             self._variables[host] = Variables(self._task.get_loader(), raw, self._memo)
         return self._variables[host]
 

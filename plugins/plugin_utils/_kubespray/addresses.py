@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from .._ansible.inventory import Inventory
 from .._ansible.variables import Variables
 from .checkout import Kubespray
+from .host import families, node_name
 
 
 class Addresses:
@@ -59,11 +60,5 @@ class Addresses:
         )
 
 
-def node_name(variables: Variables, host: str) -> str:
-    """With an empty kube_override_hostname the kubelet takes the host's own name. It lowers either."""
-    name = variables.get("kube_override_hostname", host) or variables.optional("ansible_nodename", host)
-    return str(name).strip().lower()
-
-
 def _family(variables: Variables) -> str:
-    return "" if variables.get("ipv4_stack", True) else "6"
+    return "" if families(variables)[0] == 4 else "6"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from .._ansible.variables import Variables, flag
 from .._plan.needs import Assumptions
+from .host import families
 
 _CALICO_POOL = ("calico_pool_blocksize", "calico_ipip_mode", "calico_vxlan_mode")
 
@@ -36,9 +37,9 @@ def assumptions_for(variables: Variables) -> Assumptions:
 
 
 def _subnets(variables: Variables, name: str) -> tuple[str, ...]:
-    ipv6 = variables.optional("ipv6_stack", variables.optional("enable_dual_stack_networks"))
-    stacks = {name: variables.optional("ipv4_stack", True), f"{name}_ipv6": ipv6}
-    return tuple(str(subnet) for each, on in stacks.items() if flag(on) and (subnet := variables.optional(each)))
+    dual = "ipv6_stack" not in variables and flag(variables.optional("enable_dual_stack_networks"))
+    names = (name if family == 4 else f"{name}_ipv6" for family in ((4, 6) if dual else families(variables)))
+    return tuple(str(subnet) for subnet in map(variables.optional, names) if subnet)
 
 
 def _runtime_driver(variables: Variables) -> str:

@@ -63,8 +63,7 @@ class Kubespray:
 
     def file(self, name: str) -> str:
         """A file of the checkout, such as `playbooks/scale.yml`; empty if this release has none."""
-        path = self.path / name
-        return path.read_text("utf-8", "replace") if path.is_file() else ""
+        return self.text(f"../{name}")
 
     def downloads_of(self, role: str) -> tuple[str, ...]:
         """The entries of the download table that a role and its dependencies fetch by themselves."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from .._ansible.variables import Variables
 from .checkout import Kubespray
 from .facts import HOSTNAME, AddressFact
-from .proxies import uses_proxy
+from .proxies import generates_no_proxy
 
 GUARD = "its guard against --limit"
 
@@ -51,10 +51,6 @@ def fact_needs(kubespray: Kubespray, kind: AddressFact, variables: Variables) ->
     if "uncached_hosts" in guard and not variables.optional("ignore_assert_errors"):
         group = "k8s_cluster" if "groups['k8s_cluster'] | difference" in guard else "all"
         yield FactNeed(AddressFact.DEFAULT.value, (group,), GUARD)
-
-
-def generates_no_proxy(variables: Variables) -> bool:
-    return uses_proxy(variables) and variables.optional("no_proxy") is None
 
 
 def limits_fallback_ips(kubespray: Kubespray) -> bool:

@@ -11,10 +11,13 @@ from typing import Any
 
 from .._ansible.variables import Variables
 from .checkout import Kubespray
+from .host import families
 
 HOSTNAME = "ansible_hostname"
 
 _GATHERED = ("default_ipv4", "default_ipv6", "all_ipv4_addresses", "all_ipv6_addresses", "hostname")
+ADDRESS_FACTS = (*(f"ansible_{name}" for name in _GATHERED), "fallback_ip", "main_ip", "main_ips", "main_access_ip")
+"""All that any release reads of another host."""
 _NO_ROUTE = {4: "127.0.0.1", 6: "::1"}
 _NETWORK_FACTS = "network_facts/tasks/main.y*ml"
 
@@ -52,17 +55,17 @@ def facts_to_keep(kubespray: Kubespray, variables: Variables, surveyed: Mapping[
 
 def own_address(variables: Variables, surveyed: Mapping[str, Any]) -> str:
     """The address that the host's kubelet will be given."""
-    family = _families(variables)[0]
+    family = families(variables)[0]
     return given_address(variables) or _default_address(surveyed, family)
 
 
 def given_address(variables: Variables) -> str:
-    return _given(variables, "ip", _families(variables)[0])
+    return _given(variables, "ip", families(variables)[0])
 
 
 def access_address(variables: Variables, surveyed: Mapping[str, Any]) -> str:
     """Where other hosts should reach the host."""
-    return _given(variables, "access_ip", _families(variables)[0]) or own_address(variables, surveyed)
+    return _given(variables, "access_ip", families(variables)[0]) or own_address(variables, surveyed)
 
 
 def cached_address(kind: AddressFact, variables: Variables, cached: Mapping[str, Any], *, in_play: bool) -> str:
@@ -70,7 +73,7 @@ def cached_address(kind: AddressFact, variables: Variables, cached: Mapping[str,
 
     Outside the play that is the host's `access_address`, and inside its `own_address`.
     """
-    family = _families(variables)[0]
+    family = families(variables)[0]
     default = str((cached.get(f"ansible_default_ipv{family}") or {}).get("address", ""))
     if kind is AddressFact.MAIN and not in_play:
         return str(cached.get(kind.value, ""))
@@ -84,7 +87,7 @@ def cached_address(kind: AddressFact, variables: Variables, cached: Mapping[str,
 
 def _main_facts(kubespray: Kubespray, variables: Variables, surveyed: Mapping[str, Any] | None) -> dict[str, object]:
     own, access = [], []
-    for family in _families(variables):
+    for family in families(variables):
         address = _given(variables, "ip", family) or ("" if surveyed is None else _default_address(surveyed, family))
         if not address:
             return {}
@@ -94,12 +97,6 @@ def _main_facts(kubespray: Kubespray, variables: Variables, surveyed: Mapping[st
     if "main_ip + ','" in kubespray.text(_NETWORK_FACTS):
         own, access = [",".join(own)], [",".join(access)]
     return facts | {"main_ips": own, "main_access_ips": access}
-
-
-def _families(variables: Variables) -> tuple[int, ...]:
-    if not variables.optional("ipv4_stack", True):
-        return (6,)
-    return (4, 6) if variables.optional("ipv6_stack") else (4,)
 
 
 def _given(variables: Variables, name: str, family: int) -> str:

@@ -32,6 +32,8 @@ from .._plan.needs import (
     Use,
 )
 from .checkout import Kubespray
+from .host import bin_dir_of, directories_of, is_flatcar
+from .pins import ignored_preflight_errors
 
 _IMAGE_DIRECTORIES = {"containerd": "containerd_storage_dir", "crio": "crio_root", "docker": "docker_daemon_graph"}
 _MANAGERS = {"Debian": Manager.APT, "RedHat": Manager.DNF}
@@ -59,22 +61,11 @@ def _needs(variables: Variables, kubespray: Kubespray, live: LiveSettings) -> Ne
         ports=tuple(_ports(variables)),
         dns=_dns(variables, live),
         packages=_packages(variables, kubespray),
-        ignored_preflight_errors=_ignored(variables, kubespray),
+        ignored_preflight_errors=ignored_preflight_errors(variables, kubespray),
         sole_runtime=str(variables.optional("container_manager", "")) if replaces_runtime else "",
         network_plugin=str(variables.optional("kube_network_plugin", "")),
         sets_clock=_on(variables, "ntp_enabled") and _on(variables, "ntp_force_sync_immediately"),
     )
-
-
-def directories_of(variables: Variables) -> tuple[str, str]:
-    """Those of the configuration and of the certificates."""
-    config_dir = str(variables.optional("kube_config_dir", "/etc/kubernetes"))
-    return config_dir, str(variables.optional("kube_cert_dir", f"{config_dir}/pki"))
-
-
-def bin_dir_of(variables: Variables) -> str:
-    """On Flatcar, whose /usr is read-only, kubespray's bootstrap sets another."""
-    return "/opt/bin" if _flatcar(variables) else str(variables.optional("bin_dir", "/usr/local/bin"))
 
 
 def _os_names(variables: Variables) -> list[str]:
@@ -215,23 +206,12 @@ def _wanted_packages(variables: Variables) -> tuple[str, ...]:
     )
 
 
-def _ignored(variables: Variables, kubespray: Kubespray) -> tuple[str, ...]:
-    if "--ignore-preflight-errors=all" in kubespray.text("kubernetes/kubeadm/tasks/main.yml"):
-        return ("all",)  # the second attempt to join
-    ignored = variables.optional("kubeadm_ignore_preflight_errors") or []
-    return tuple(str(name).lower() for name in (ignored if isinstance(ignored, list) else str(ignored).split(",")))
-
-
-def _flatcar(variables: Variables) -> bool:
-    return "Flatcar" in str(variables.optional("ansible_distribution", ""))
-
-
 def _immutable(variables: Variables) -> bool:
     coreos = "CoreOS" in (
         variables.optional("ansible_distribution_file_variety"),
         variables.optional("ansible_distribution"),
     )
-    return _flatcar(variables) or coreos or _on(variables, "is_fedora_coreos")
+    return is_flatcar(variables) or coreos or _on(variables, "is_fedora_coreos")
 
 
 def _on(variables: Variables, name: str, *, default: bool = False) -> bool:

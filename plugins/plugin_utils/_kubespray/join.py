@@ -23,11 +23,16 @@ def token_of(variables: Variables) -> str | None:
     return None if token is ... else "" if token is None else str(token)
 
 
+def balancer_of(variables: Variables) -> dict[str, object] | None:
+    balancer = variables.optional("loadbalancer_apiserver")
+    if balancer is None or isinstance(balancer, dict):
+        return balancer
+    raise InputError("loadbalancer_apiserver is not a mapping; expected {address: ..., port: ...}")
+
+
 def join_for(variables: Variables, kubespray: Kubespray, control_planes: Mapping[str, str]) -> Join:
     """`control_planes` has the address of each, in the group's order; empty where it is not known."""
-    balancer = variables.optional("loadbalancer_apiserver")
-    if not isinstance(balancer, dict | None):
-        raise InputError("loadbalancer_apiserver is not a mapping; expected {address: ..., port: ...}")
+    balancer = balancer_of(variables)
     port = _port(variables.get("kube_apiserver_port"), "kube_apiserver_port")
     servers = {host: Endpoint(ip, port, f"the address of {host}") for host, ip in control_planes.items() if ip}
     first = _first_control_plane(variables, servers.get(next(iter(control_planes), "")), port)
@@ -42,7 +47,6 @@ def join_for(variables: Variables, kubespray: Kubespray, control_planes: Mapping
             local, kubelet = False, None
     by_file = bool(variables.get("kubeadm_use_file_discovery"))
     return Join(
-        token_of(variables),
         by_file,
         None if by_file else _with_hosts_entry(discovery, variables, kubespray),
         tuple(servers.values()) if local and variables.get("loadbalancer_apiserver_localhost") else (),
@@ -81,7 +85,7 @@ def _api_endpoint(variables: Variables, first: Endpoint | None) -> Endpoint | No
 def _with_hosts_entry(endpoint: Endpoint | None, variables: Variables, kubespray: Kubespray) -> Endpoint | None:
     """Some releases write the balancer's name to /etc/hosts, so it need not resolve beforehand."""
     writes = _HOSTS_FILE_SWITCH in kubespray.text("kubernetes/preinstall/defaults/main.yml")
-    address = (variables.optional("loadbalancer_apiserver") or {}).get("address")
+    address = (balancer_of(variables) or {}).get("address")
     if not (endpoint and address and writes and variables.get(_HOSTS_FILE_SWITCH)):
         return endpoint
     named = endpoint.host == str(variables.get("apiserver_loadbalancer_domain_name")).lower() != address

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from ...module_utils._pins import Pins
 from .._ansible.variables import Failure, Variables, flag
+from .checkout import Kubespray
 
 
-def pins_for(variables: Variables, *, pinned: bool) -> Pins:
+def pins_for(variables: Variables, kubespray: Kubespray, *, pinned: bool) -> Pins:
     runtime, plugin = variables.get("container_manager"), str(variables.get("kube_network_plugin", ""))
-    ignored = variables.get("kubeadm_ignore_preflight_errors") or []
     return Pins(
         kube_version=version_of(variables, "kube_version"),
         kube_version_pinned=pinned,
@@ -23,8 +23,15 @@ def pins_for(variables: Variables, *, pinned: bool) -> Pins:
         network_plugin=plugin,
         network_plugin_version=version_of(variables, f"{plugin.replace('-', '_')}_version"),
         fail_cgroup_v1=flag(variables.get("kubelet_fail_cgroup_v1", True)),
-        ignored_preflight_errors=tuple(map(str, ignored if isinstance(ignored, list) else str(ignored).split(","))),
+        ignored_preflight_errors=ignored_preflight_errors(variables, kubespray),
     )
+
+
+def ignored_preflight_errors(variables: Variables, kubespray: Kubespray) -> tuple[str, ...]:
+    if "--ignore-preflight-errors=all" in kubespray.text("kubernetes/kubeadm/tasks/main.yml"):
+        return ("all",)  # the second attempt to join
+    ignored = variables.optional("kubeadm_ignore_preflight_errors") or []
+    return tuple(str(name).lower() for name in (ignored if isinstance(ignored, list) else str(ignored).split(",")))
 
 
 def version_of(variables: Variables, name: str) -> str:

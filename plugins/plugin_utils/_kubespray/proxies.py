@@ -12,6 +12,7 @@ from ...module_utils._errors import InputError
 from .._ansible.templates import as_text
 from .._ansible.variables import Variables
 from .addresses import Addresses
+from .join import balancer_of
 
 
 def download_environment(variables: Variables) -> Environment:
@@ -36,9 +37,13 @@ def uses_proxy(variables: Variables) -> bool:
     return any(variables.optional(name) is not None for name in ("http_proxy", "https_proxy"))
 
 
+def generates_no_proxy(variables: Variables) -> bool:
+    return uses_proxy(variables) and variables.optional("no_proxy") is None
+
+
 def with_no_proxy(variables: Variables, addresses: Addresses) -> Variables:
     """Adds the no_proxy that kubespray's tasks generate when there is a proxy and the user has set none."""
-    if not uses_proxy(variables) or variables.optional("no_proxy") is not None:
+    if not generates_no_proxy(variables):
         return variables
     no_proxy = variables.once((with_no_proxy, addresses), lambda: _generated(variables, addresses))
     return variables.under({"no_proxy": as_text(no_proxy)})
@@ -47,7 +52,7 @@ def with_no_proxy(variables: Variables, addresses: Addresses) -> Variables:
 def _generated(variables: Variables, addresses: Addresses) -> str:
     domain = variables.get("dns_domain")
     entries = []
-    if balancer := variables.optional("loadbalancer_apiserver"):
+    if balancer := balancer_of(variables):
         entries += [variables.optional("apiserver_loadbalancer_domain_name"), balancer.get("address")]
     for host in addresses.no_proxy_hosts(workers=not variables.get("no_proxy_exclude_workers")):
         names = [name for name in (addresses.hostname(host), host) if name]

@@ -19,11 +19,12 @@ from .._ansible.variables import Variables
 from .._checks.cache import Cache, artifact_cache
 from .._checks.pin import version_pin
 from .._plan.model import CONTROLLER, Fetch, Plan
-from .addresses import Addresses, node_name
+from .addresses import Addresses
 from .cache import CacheReader
 from .checkout import Kubespray
 from .delegation import Batch, cache_of, delegate
 from .downloads import Downloads, downloads_for
+from .host import node_name
 from .join import join_for
 from .pins import pins_for
 from .proxies import download_environment, with_no_proxy
@@ -90,7 +91,7 @@ class Scale:
             *artifact_cache(cache),
             *_unknown_addresses(join, self._control_planes),
         )
-        return Plan("", pins_for(variables, pinned=pinned), join, (Fetch("", own), *others), findings)
+        return Plan("", pins_for(variables, self._kubespray, pinned=pinned), join, (Fetch("", own), *others), findings)
 
     def _routes(self, variables: Variables) -> Artifacts:
         environment = download_environment(variables)

@@ -27,7 +27,7 @@ def with_extras(plan: Plan, variables: Variables) -> Plan:
 
 def _entries(value: object) -> list[object]:
     if isinstance(value, str):
-        return [entry.strip() for entry in value.split(",") if entry.strip()]
+        return [entry for part in value.strip().strip("[]").split(",") if (entry := part.strip(" '\""))]
     if isinstance(value, list):
         return value
     return [] if value is None else [value]

@@ -11,8 +11,7 @@ from ...module_utils._pins import Pins
 from .._ansible.variables import Variables
 from .._checks.cache import artifact_cache
 from .._checks.pin import Cause, Fault, version_pin
-from .._kubespray.addresses import node_name
-from .._kubespray.join import token_of
+from .._kubespray.host import node_name
 from .._kubespray.pins import version_of
 from .model import Fetch, Plan
 
@@ -27,7 +26,7 @@ def kubeadm_plan(host: str, variables: Variables) -> Plan:
     return Plan(
         node_name(variables, host),
         Pins(version_of(variables, "kube_version")),
-        Join(token_of(variables)),
+        Join(),
         (Fetch(host, Artifacts()),),
         (*pin, cache),
     )

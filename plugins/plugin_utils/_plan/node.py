@@ -43,4 +43,5 @@ def given_taints(host: str, variables: Variables) -> tuple[Taint, ...]:
 
 
 def _has_gpu(host: str, variables: Variables) -> bool:
-    return host in variables.optional("nvidia_gpu_nodes", ()) and bool(variables.optional("nvidia_accelerator_enabled"))
+    enabled = variables.optional("nvidia_accelerator_enabled")
+    return bool(enabled) and host in (variables.optional("nvidia_gpu_nodes") or ())

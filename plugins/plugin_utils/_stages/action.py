@@ -37,6 +37,8 @@ class StageAction(ActionBase):
     """The other stages whose old reports are removed at the start."""
     JUDGES_FAILED_HOSTS: ClassVar[bool] = False
     """Whether hosts that Ansible has taken out of the play, as for a broken connection variable, still count."""
+    MODULES: ClassVar[tuple[str, ...]] = ()
+    """The private modules that it will call, in that order."""
     _VALID_ARGS: frozenset[str] = frozenset()
     _requires_connection = False
 
@@ -74,6 +76,7 @@ class StageAction(ActionBase):
     def _report(self, run: Run) -> Report:
         started, clock = datetime.now(timezone.utc), time.monotonic()
         try:
+            run.remote.prepare(self.MODULES)
             site_findings(run, self.STAGE, ())  # refuses a malformed list before the work, which may take minutes
             outcome = self.examine(run)
         finally:

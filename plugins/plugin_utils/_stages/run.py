@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from .._ansible.inventory import Inventory
 from .._cluster import Cluster
-from .._kubespray.addresses import node_name
 from .._kubespray.checkout import Kubespray, find_kubespray
+from .._kubespray.host import node_name
 from .._plan.planner import Planner
 from .._remote import Remote
 from .._settings import Settings, read_settings
@@ -27,17 +27,18 @@ _SSH_ARGUMENTS = "ansible_ssh_common_args"
 class Run:
     def __init__(self, action: ActionBase, inventory: Inventory) -> None:
         self.inventory = inventory
-        self.check_mode = bool(action._task.check_mode)  # noqa: SLF001 - how every action plugin reads it
+        self.check_mode = inventory.check_mode
         self._settings: dict[str, Settings] = {}
         in_play = set(inventory.play_hosts)
         self.workers = tuple(host for host in inventory.group("kube_node") if host in in_play)
         """The kube_node hosts inside the limit."""
+        self._in_kube_node = frozenset(self.workers)
         self._first = inventory.first_worker
         self.remote = Remote(action, self._connection_variables, self.settings().probe_timeout)
 
     def settings(self, host: str | None = None) -> Settings:
         """A host's settings. Those of the run are the first worker's."""
-        host = host if host in self.workers else self._first
+        host = host if host and host in self._in_kube_node else self._first
         if host not in self._settings:
             self._settings[host] = read_settings(self.inventory.variables(host))
         return self._settings[host]

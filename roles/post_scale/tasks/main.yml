@@ -1,9 +1,4 @@
 ---
-- name: Join the groups that kubespray makes at run time
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: groups
-
 - name: Wait for the new nodes, and check them
   scaleguard.kube.post_scale:
     before: "{{ __scaleguard_before | default(omit) }}"

@@ -1,9 +1,4 @@
 ---
-- name: Join the groups that kubespray makes at run time
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: groups
-
 - name: Check the new hosts and the cluster
   scaleguard.kube.pre_scale:
   run_once: true # noqa: run-once[task]

@@ -18,7 +18,8 @@ from ....module_utils._host.survey import Survey
 from ..._ansible.playbook import fact_variables
 from ..._ansible.variables import Variables
 from ..._kubespray.assumptions import assumptions_for
-from ..._kubespray.host_needs import bin_dir_of, directories_of, needs_for
+from ..._kubespray.host import bin_dir_of, directories_of
+from ..._kubespray.host_needs import needs_for
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, kubeadm_needs
 from ..._remote import Call
 from ..run import Run

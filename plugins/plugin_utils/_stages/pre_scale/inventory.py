@@ -20,14 +20,14 @@ from ..._checks.groups import Layout, Member, groups
 from ..._kubespray.assertions import FILES, assertions
 from ..._kubespray.checkout import Kubespray
 from ..._kubespray.defects import kubeadm_runs_etcd
-from ..._kubespray.fact_needs import generates_no_proxy
 from ..._kubespray.facts import given_address, own_address
 from ..._kubespray.pins import version_of
+from ..._kubespray.proxies import generates_no_proxy
 from ..run import Run
-from .judge import not_run
+from .links import addresses_of
+from .obstacles import not_run
 from .scene import Scene
 
-_GROUPING = "__scaleguard_grouping"
 _LOCAL = ("local", "ansible.builtin.local")
 
 
@@ -47,11 +47,12 @@ def judge_change(run: Run, kubespray: Kubespray, scene: Scene, cluster: Digest) 
 def _new_control_planes(run: Run, scene: Scene, nodes: Mapping[str, Node], new: Sequence[str]) -> list[str]:
     """Those in the play that have no Node, or a worker's. Either counts only where the others show how one looks."""
     theirs = {host: nodes.get(run.node_name(host)) for host in run.inventory.group("kube_control_plane")}
+    in_play = frozenset(run.inventory.play_hosts)
     named, labelled = any(theirs.values()), any(node and node.control_plane for node in theirs.values())
     return [
         host
         for host, node in theirs.items()
-        if host in run.inventory.play_hosts and host != scene.via
+        if host in in_play and host != scene.via
         if (labelled and not node.control_plane if node else named or host in new)
     ]
 
@@ -125,13 +126,10 @@ def judge_settings(run: Run, kubespray: Kubespray, scene: Scene) -> Iterator[Fin
 
 
 def _in_cluster(run: Run, kubespray: Kubespray, host: str) -> bool:
-    """Whether it would be in k8s_cluster without the groups that our own first task gave it."""
-    results = run.inventory.outside.set_facts(host).get(_GROUPING, {}).get("results", ())
-    ours = {result["__scaleguard_group"] for result in results}
-    own = set(run.inventory.variables(host).get("group_names")) - ours
+    """Whether kubespray will have it in k8s_cluster."""
     # Later releases map all groups in one task, which does not see that it has just turned kube-node into kube_node.
     by_old_name = "hosts: k8s-cluster" in kubespray.file("playbooks/boilerplate.yml")
-    return not own.isdisjoint(("k8s_cluster", "k8s-cluster" if by_old_name else "kube_node"))
+    return not run.inventory.own_groups[host].isdisjoint(("k8s_cluster", "k8s-cluster" if by_old_name else "kube_node"))
 
 
 def judge_addresses(
@@ -163,9 +161,8 @@ def _address_unknowable(run: Run, host: str) -> Finding | None:
 
 def _claim(run: Run, host: str, facts: Mapping[str, Any], *, joined: bool = False) -> Claim:
     variables = run.planner.variables(host)
-    on_host = [*facts.get("all_ipv4_addresses", ()), *facts.get("all_ipv6_addresses", ())]
     given = bool(given_address(variables))
-    return Claim(host, run.node_name(host), own_address(variables, facts), given, on_host, joined)
+    return Claim(host, run.node_name(host), own_address(variables, facts), given, addresses_of(facts), joined)
 
 
 def _cached(run: Run, host: str) -> dict[str, Any]:

@@ -5,12 +5,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ....module_utils._checks import cluster, network, platform, version
 from ....module_utils._checks.artifact import ARTIFACT_CHECKS, images_can_be_pulled, judge_artifacts
-from ....module_utils._findings import Declaration, Finding, Status, about
+from ....module_utils._findings import Finding, Status, about
 from ....module_utils._host.survey import Survey
 from ..._checks.access import access
 from ..._checks.cache import artifact_cache
@@ -21,6 +21,7 @@ from ..._plan.model import Plan
 from ..._remote import Silence
 from .judge_cluster import judge_capacity, judge_health
 from .judge_hosts import STATE_CHECKS, HostJudge, take_census
+from .obstacles import not_run
 from .scene import NewHost, Probe, Scene
 from .tokens import judge_login, judge_tokens
 
@@ -86,15 +87,9 @@ def _host(scene: Scene, host: NewHost, health: Finding, census: Census) -> Itera
         yield from not_run(STATE_CHECKS, reached)
 
 
-def not_run(checks: Iterable[Declaration], because: Finding) -> Iterator[Finding]:
-    if because.status is Status.WARN:
-        return (check.skipped(because.cause, f"not checked: {because.root}") for check in checks)
-    return (check.blocked(because) for check in checks)
-
-
 def _pins_alone(guess: Plan, scene: Scene) -> list[Finding]:
     """What is wrong with the pins on any architecture."""
-    misspelt = {cause.value for cause in (Cause.FLOAT, Cause.LEADING_V, Cause.MISSING_V)}
+    misspelt = {cause.value for cause in Cause if cause.misspelt}
     findings = [each for each in guess.findings if each.check == version_pin.declared.id and each.cause in misspelt]
     if scene.cluster:
         findings += [*version.skew(guess.pins, scene.cluster), *version.drift(guess.pins, scene.cluster)]

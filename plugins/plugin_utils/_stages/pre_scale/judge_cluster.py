@@ -12,7 +12,7 @@ from ....module_utils._findings import Finding
 from ....module_utils._host.inspection import Inspection
 from ..._checks.cluster_capacity import capacity
 from ..._checks.control_plane import equipped, lasting, ready
-from .judge_hosts import against_cluster, not_asked
+from .obstacles import against_cluster, not_asked
 from .scene import Scene
 
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ....module_utils._checks.cluster import unread
 from ....module_utils._checks.platform import as_it_will_be
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._findings import Declaration, Finding, Status, problem
@@ -25,8 +24,8 @@ from ..._checks.host_storage import storage
 from ..._checks.host_system import system
 from ..._checks.node_network import kubelet, mtu
 from ..._plan.model import Plan
-from ..._remote import Silence
 from .links import addresses_of, link_of
+from .obstacles import against_cluster, not_asked
 from .scene import NewHost, Scene
 
 STATE_CHECKS = tuple(
@@ -175,22 +174,3 @@ class HostJudge:
         keeps_containerd = pins.runtime == "containerd" and not pins.installs_runtime
         driver = self._seen.system.containerd_cgroup_driver if self._seen.system and keeps_containerd else ""
         return settings(self._host.assumptions, cluster, pins, driver)
-
-
-def against_cluster(
-    scene: Scene, health: Finding, check: Declaration, parts: Sequence[str], judge: Callable[[Digest], list[Finding]]
-) -> list[Finding]:
-    """The findings of `judge`, if the `parts` of the digest that it rests on could be read."""
-    if not scene.cluster:
-        return [check.blocked(health)]
-    for part in parts:
-        if part in scene.cluster.unread:
-            return [check.own(unread(f"the cluster's {part.replace('_', '-')}", scene.cluster.unread[part]))]
-    return judge(scene.cluster)
-
-
-def not_asked(control_plane: str, answer: Inspection | Silence | None, part: str) -> Finding:
-    reason = answer.message if isinstance(answer, Silence) else (answer or Inspection()).unread.get(part, "")
-    fix = f"`ansible {control_plane} -b -m ping -vvv` shows more"
-    root = f"{control_plane} could not be asked"
-    return problem(Status.UNKNOWN, "unreadable", f"{root}: {reason}", fix=fix, root=root)

@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..._ansible.variables import Variables, flag
+from ..._ansible.variables import Variables
 from ..._checks.node_network import Link
+from ..._kubespray.facts import own_address
 
 Facts = Mapping[str, Any]
 
@@ -20,8 +21,7 @@ def addresses_of(facts: Facts) -> tuple[str, ...]:
 
 def node_address(variables: Variables, facts: Facts) -> str:
     """The address that the kubelet will report; empty if the host does not have it."""
-    variable, fact = ("ip", "default_ipv4") if flag(variables.optional("ipv4_stack", True)) else ("ip6", "default_ipv6")
-    address = str(variables.optional(variable) or facts.get(fact, {}).get("address", ""))
+    address = own_address(variables, facts)
     return address if address in addresses_of(facts) else ""
 
 

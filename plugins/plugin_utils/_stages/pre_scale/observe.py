@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from ....module_utils._cluster.digest import PATIENCE, Digest, DigestQuestion, read_digest
 from ....module_utils._cluster.tokens import parse_token
@@ -15,7 +15,7 @@ from ....module_utils._host.probes import Probed
 from ....module_utils._host.survey import Survey, SurveyQuestion
 from ..._kubespray.join import token_of
 from ..._plan.model import Plan
-from ..._remote import Call, Silence
+from ..._remote import Call
 from ..run import Run
 from .canary import create_canary, remove_canary
 from .inspections import ask_control_plane, with_needs
@@ -24,20 +24,26 @@ from .scene import CanaryRun, ControlPlane, NewHost, Scene
 
 # What kubespray's bootstrap provides, where the host has no Python.
 _BOOTSTRAPPED = ("auto", "auto_silent", "auto_legacy", "auto_legacy_silent", "/usr/bin/python3", "/opt/bin/python")
+_ALL_BUT_NODES = tuple(part.name for part in fields(Digest) if part.name not in ("nodes", "unread"))
+# With no limit and no list of Nodes, any worker may be new. The run is blocked anyway, so a fleet is left alone.
+_MOST_TAKEN_FOR_NEW = 25
 
 
 def observe(run: Run) -> Scene:
-    tokens = {host: token_of(run.planner.variables(host)) for host in run.workers}
-    # With a limit the new hosts are known, and are surveyed while the cluster is read.
-    surveys = {host: _survey(run, host) for host in run.workers} if run.inventory.limit else {}
     control_planes = {host: run.cluster.survey(host) for host in run.cluster.hosts}
+    # With a limit the new hosts are known, and are surveyed while the cluster is read.
+    known = None if run.inventory.limit else _read_cluster(run, DigestQuestion(parts=("nodes",)))
+    surveys = {host: _survey(run, host) for host in (run.workers if run.inventory.limit else _without_node(run, known))}
+    tokens = {host: token_of(run.planner.variables(host)) for host in surveys}
     canary = create_canary(run) if None in tokens.values() else CanaryRun(skipped="no_token")
     try:
-        cluster = _read_cluster(run, [*filter(None, tokens.values()), canary.token])
+        asked_for = tuple(dict.fromkeys(filter(None, map(parse_token, filter(None, (*tokens.values(), canary.token))))))
+        cluster = _read_cluster(run, DigestQuestion(asked_for, _ALL_BUT_NODES if known else ()))
+        if cluster and known:
+            cluster = replace(cluster, nodes=known.nodes, unread=cluster.unread | known.unread)
         via, failures = run.cluster.via, dict(run.cluster.failures)
         nodes = {node.name for node in cluster.nodes} if cluster else set()
-        surveys = surveys or {host: _survey(run, host) for host in _without_node(run, cluster)}
-        joined = tuple(host for host in run.workers if run.node_name(host) in nodes or host not in surveys)
+        joined = tuple(host for host in run.workers if host not in surveys or run.node_name(host) in nodes)
         hosts = [_new_host(run, host, call, tokens[host]) for host, call in surveys.items()]
         hosts = [with_needs(run, host, cluster) for host in _with_plans(run, hosts, control_planes, cluster)]
         asked = ask_control_plane(run, hosts, cluster) if cluster else None
@@ -53,6 +59,7 @@ def observe(run: Run) -> Scene:
         cluster=cluster,
         via=via,
         failures=failures,
+        tokens=asked_for,
         canary=canary,
         min_lifetime=run.settings().token_min_lifetime,
         hosts=tuple(hosts),
@@ -70,8 +77,7 @@ def _survey(run: Run, host: str) -> Call[Survey]:
     return run.remote.ask(host, "host_info", question, Survey, seconds=question.timeout)
 
 
-def _read_cluster(run: Run, tokens: Sequence[str]) -> Digest | None:
-    question = DigestQuestion(tuple(dict.fromkeys(filter(None, map(parse_token, tokens)))))
+def _read_cluster(run: Run, question: DigestQuestion) -> Digest | None:
     seconds = PATIENCE * run.settings().probe_timeout
     return run.cluster.ask("cluster_info", read_digest, question, Digest, seconds=seconds)
 
@@ -96,23 +102,26 @@ def _with_plans(
     facts = {name: survey.facts for name, survey in surveys.items() if isinstance(survey, Survey)}
     addresses = {node.name: node.addresses[0] for node in cluster.nodes if node.addresses} if cluster else {}
     plans = run.planner.plans([host.name for host in hosts if host.name in facts], facts, addresses)
-    return [replace(host, plan=plans.get(host.name), guess=_guess(run, host, facts, addresses)) for host in hosts]
+    guesses = _guesses(run, [host.name for host in hosts if host.awaits_python], facts, addresses)
+    return [replace(host, plan=plans.get(host.name), guess=guesses.get(host.name)) for host in hosts]
 
 
-def _guess(run: Run, host: NewHost, facts: dict[str, dict[str, object]], addresses: dict[str, str]) -> Plan | None:
-    if not (host.gets_python and isinstance(host.survey, Silence) and host.survey.cause == "no_python"):
-        return None
+def _guesses(
+    run: Run, hosts: Sequence[str], facts: dict[str, dict[str, object]], addresses: dict[str, str]
+) -> dict[str, Plan]:
     usual: dict[str, object] = {"architecture": "x86_64", "system": "Linux"}
     try:
-        return run.planner.plans([host.name], {**facts, host.name: usual}, addresses)[host.name]
+        return run.planner.plans(hosts, facts | dict.fromkeys(hosts, usual), addresses) if hosts else {}
     except InputError:  # some variable needs the real facts
-        return None
+        singly = (_guesses(run, [host], facts, addresses) for host in hosts if len(hosts) > 1)
+        return {host: plan for plans in singly for host, plan in plans.items()}
 
 
-def _without_node(run: Run, cluster: Digest | None) -> list[str]:
+def _without_node(run: Run, known: Digest | None) -> Sequence[str]:
     """Plain kubeadm names a Node after the machine, so there an address tells too."""
-    nodes = cluster.nodes if cluster else ()
-    names, addresses = {node.name for node in nodes}, {address for node in nodes for address in node.addresses}
+    if not known or known.unread:
+        return run.workers if len(run.workers) <= _MOST_TAKEN_FOR_NEW else ()
+    names, addresses = {node.name for node in known.nodes}, {each for node in known.nodes for each in node.addresses}
 
     def by_address(host: str) -> bool:
         variables = run.planner.variables(host)

@@ -12,7 +12,6 @@ from typing import Any
 
 from ....module_utils._cluster.nodes import Node
 from ....module_utils._host.survey import Survey
-from ..._ansible.variables import Variables
 from ..._checks.facts import Peer
 from ..._kubespray.checkout import Kubespray
 from ..._kubespray.fact_needs import GUARD, fact_needs
@@ -21,17 +20,17 @@ from ..._kubespray.facts import (
     AddressFact,
     access_address,
     cached_address,
-    facts_to_keep,
     own_address,
 )
 from ..._remote import Silence
+from ..gatherer import NODE_GROUPS, Gatherer
 from ..run import Run
+from .fact_cache import FactCache
 from .scene import NewHost, Scene
 
 MOST_ASKED = 25
 """How many hosts in doubt are contacted, unless their facts are being gathered: an empty cache puts all in doubt."""
 
-_NODE_GROUPS = ("kube_control_plane", "kube_node", "calico_rr")
 # With one of these in the inventory, kubespray does not read the fact.
 _STAND_INS = {AddressFact.FALLBACK.value: ("access_ip", "ip")}
 
@@ -41,26 +40,6 @@ class Peers:
     peers: tuple[Peer, ...] = ()
     unasked: tuple[str, ...] = ()
     gathered: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-
-
-class Gatherer:
-    """Works out a host's facts as facts.yml would, in whose plays every node is a member of k8s_cluster."""
-
-    def __init__(self, run: Run, kubespray: Kubespray) -> None:
-        self._run, self._kubespray = run, kubespray
-        self._view = run.inventory.playbook(kubespray.path / "playbooks", kubespray.roles).view({})
-        self._nodes = frozenset(host for group in _NODE_GROUPS for host in run.inventory.group(group))
-
-    def variables(self, host: str) -> Variables:
-        if host not in self._nodes:
-            return self._view(host)
-        with self._run.inventory.outside.member(host, "k8s_cluster"):
-            return self._view(host)
-
-    def facts(self, host: str, answer: Survey | Silence) -> dict[str, object]:
-        return facts_to_keep(
-            self._kubespray, self.variables(host), answer.facts if isinstance(answer, Survey) else None
-        )
 
 
 class Look:
@@ -76,7 +55,7 @@ class Look:
 
     def peers(self) -> Peers:
         new = {host.name for host in self._scene.hosts}
-        played = (host for group in (*_NODE_GROUPS, "etcd") for host in self._run.inventory.group(group))
+        played = (host for group in (*NODE_GROUPS, "etcd") for host in self._run.inventory.group(group))
         others = {host: None for host in (*self._needs, *filter(self._in_play.__contains__, played)) if host not in new}
         # The control planes have been surveyed already. Of the rest, Ready nodes are the least likely to be dead.
         surveyed = self._control_planes if self._gathers else self._run.cluster.hosts
@@ -111,8 +90,12 @@ class Look:
                     needs.setdefault(host, {}).setdefault(need.fact, need.reason)
         return needs
 
+    @cached_property
+    def _cache(self) -> FactCache:
+        return FactCache(self._run, list(self._needs))
+
     def _will_be_dropped(self, host: NewHost) -> bool:
-        silent = isinstance(host.survey, Silence) and not (host.gets_python and host.survey.cause == "no_python")
+        silent = isinstance(host.survey, Silence) and not host.awaits_python
         return self._gathers and silent and self._run.settings().on_failure == "drop_hosts"
 
     def _in_doubt(self, host: str) -> bool:
@@ -192,4 +175,4 @@ class Look:
         return self._nodes.get(host.lower()) or self._nodes.get(str(self._cached(host).get(HOSTNAME, "")).lower())
 
     def _cached(self, host: str) -> Mapping[str, Any]:
-        return self._run.inventory.outside.facts(host)
+        return self._cache.of(host)

@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....module_utils._artifacts.images import image_architecture
 from ....module_utils._artifacts.model import Artifacts
 from ....module_utils._checks.network import plan_visits
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.tokens import parse_token
 from ....module_utils._host.inspection import InspectionQuestion
 from ....module_utils._host.probes import Probed, ProbeQuestion, run_probes
+from ....module_utils._host.survey import Survey
 from ....module_utils._join.probe import JoinQuestion
 from ..._plan.agents import with_agents
 from ..._plan.model import CONTROLLER, Plan
@@ -32,7 +34,7 @@ def probe_hosts(run: Run, hosts: Sequence[NewHost], cluster: Digest | None, cana
     for host in hosts:
         if host.plan:
             own, *delegated = host.plan.fetches
-            artifacts = _with_agents(run, host.name, host.plan, cluster) if cluster else own.artifacts
+            artifacts = _with_agents(run, host, host.plan, cluster) if cluster else own.artifacts
             join = _join(run, host.name, host.plan, cluster, canary.token if host.token is None else host.token)
             started[host.name] = [
                 prober.start(host.name, host.name, artifacts, join, inspection_of(run, host, cluster)),
@@ -79,10 +81,12 @@ class _Prober:
         return self._run.remote.ask(by, "probe_info", question, Probed, seconds=question.seconds)
 
 
-def _with_agents(run: Run, host: str, plan: Plan, cluster: Digest) -> Artifacts:
-    own, variables = plan.fetches[0].artifacts, run.planner.variables(host)
-    labels = own_labels(plan.node_name, own.architecture) | given_labels(host, variables)
-    taints = given_taints(host, variables)
+def _with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest) -> Artifacts:
+    own, variables = plan.fetches[0].artifacts, run.planner.variables(host.name)
+    machine = host.survey.facts.get("architecture") if isinstance(host.survey, Survey) else ""
+    architecture = own.architecture or image_architecture(str(machine))
+    labels = own_labels(plan.node_name, architecture) | given_labels(host.name, variables)
+    taints = given_taints(host.name, variables)
     landing = [each for each in cluster.daemonsets if each.lands_on(plan.node_name, labels, taints)]
     return with_agents(own, cluster.daemonsets, landing)
 

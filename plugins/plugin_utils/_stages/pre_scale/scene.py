@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from ....module_utils._cluster.api import Failure
 from ....module_utils._cluster.digest import Digest
+from ....module_utils._cluster.tokens import Token
 from ....module_utils._host.inspection import Inspection
 from ....module_utils._host.probes import Probed, ProbeQuestion
 from ....module_utils._host.survey import Survey
@@ -50,6 +51,10 @@ class NewHost:
     """None without kubespray."""
 
     @property
+    def awaits_python(self) -> bool:
+        return self.gets_python and isinstance(self.survey, Silence) and self.survey.cause == "no_python"
+
+    @property
     def inspection(self) -> Inspection | None:
         answer = self.probes[0].answer if self.probes else None
         return answer.inspection if isinstance(answer, Probed) else None
@@ -88,6 +93,8 @@ class Scene:
     cluster: Digest | None
     via: str
     failures: Mapping[str, Failure]
+    tokens: tuple[Token, ...]
+    """Those that the cluster was asked about, in the order of its answers."""
     canary: CanaryRun
     min_lifetime: float
     hosts: tuple[NewHost, ...]

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ....module_utils._checks import network, token
 from ....module_utils._cluster.canary import LIFETIME
+from ....module_utils._cluster.tokens import parse_token
 from ....module_utils._durations import spoken
 from ....module_utils._findings import Finding, Status, problem
 from .scene import NewHost, Scene
@@ -67,4 +68,7 @@ def _chain(scene: Scene, host: NewHost, health: Finding | None) -> list[Finding]
         failed = problem(Status.UNKNOWN, canary.failure.cause, message, fix=fix, root="there is no canary token")
         return [token.secret.declared.own(failed), *(check.blocked(failed) for check in needing_cluster[1:])]
     minimum = 0 if host.token is None else scene.min_lifetime
-    return token.judge_token(text, scene.cluster, min_lifetime=minimum, file_discovery=host.file_discovery)
+    # Two tokens may share an id, as after a typing error in the secret.
+    answers = zip(scene.tokens, scene.cluster.tokens, strict=False)
+    cluster = replace(scene.cluster, tokens=tuple(state for asked, state in answers if asked == parse_token(text)))
+    return token.judge_token(text, cluster, min_lifetime=minimum, file_discovery=host.file_discovery)

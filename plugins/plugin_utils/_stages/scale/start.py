@@ -10,7 +10,7 @@ from functools import cache
 from ....module_utils._host.survey import Survey
 from ..._kubespray.checkout import OPTION, find_kubespray
 from ..._kubespray.entry import require_same
-from ..pre_scale.peers import Gatherer
+from ..gatherer import Gatherer
 from ..run import Run
 
 

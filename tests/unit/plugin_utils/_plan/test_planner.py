@@ -223,6 +223,7 @@ def test_the_balancers_name_needs_no_dns_where_kubespray_writes_it(plans, checko
         ({"container_manager": "podman"}, "expected containerd, crio or docker"),
         ({"kube_apiserver_port": "https"}, "expected a port number"),
         ({"loadbalancer_apiserver": "10.0.0.100"}, "is not a mapping"),
+        ({"loadbalancer_apiserver": "10.0.0.100", "http_proxy": "http://proxy"}, "is not a mapping"),
         ({"containerd_registries_mirrors": "x"}, "is not a list of mappings"),
         ({"containerd_registries_mirrors": [{"prefix": "x"}]}, "lacks the key 'mirrors'"),
         ({"containerd_registries_mirrors": [{"prefix": "x", "mirrors": ["y"]}]}, "registry settings"),
@@ -242,9 +243,9 @@ def test_extra_artifacts_can_use_kubesprays_variables(plans):
 
 
 def test_plain_kubeadm(plans):
-    settings = {"kube_version": "v1.34.3", "kubeadm_token": "t", "scaleguard_files": "http://m/{{ ansible_system }}"}
+    settings = {"kube_version": "v1.34.3", "scaleguard_files": "http://m/{{ ansible_system }}"}
     plan = plans(settings, plain=True)["w1"]
-    assert (plan.pins.kube_version, plan.pins.installs_kubernetes, plan.join.token) == ("1.34.3", False, "t")
+    assert (plan.pins.kube_version, plan.pins.installs_kubernetes) == ("1.34.3", False)
     assert ([file.url for file in own(plan).files], own(plan).runtime) == (["http://m/Linux"], None)
     assert {finding.status for finding in plan.findings} == {Status.SKIP}
 

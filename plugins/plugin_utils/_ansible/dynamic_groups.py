@@ -1,0 +1,36 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The groups that kubespray makes at run time, without the task for each host that `group_by` costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ansible.inventory.manager import InventoryManager
+
+_SOURCES = {
+    "kube_control_plane": ("kube-master",),
+    "kube_node": ("kube-node",),
+    "calico_rr": ("calico-rr",),
+    "no_floating": ("no-floating",),
+    "k8s_cluster": ("kube_control_plane", "kube_node", "calico_rr", "k8s-cluster"),
+}
+
+
+def join_dynamic_groups(inventory: InventoryManager, hosts: Iterable[str]) -> dict[str, frozenset[str]]:
+    """So that their group_vars apply. Returns the groups that each host had before.
+
+    A task runs in a forked worker, so no other task sees the change.
+    """
+    before = {host: frozenset(group.name for group in inventory.get_host(host).get_groups()) for host in hosts}
+    for host, own in before.items():
+        groups = set(own)
+        for name, sources in _SOURCES.items():
+            if name not in groups and not groups.isdisjoint(sources):
+                if name not in inventory.groups:
+                    inventory.add_group(name)
+                    inventory.groups["all"].add_child_group(inventory.groups[name])
+                inventory.add_host(host, name)
+                groups.add(name)
+    return before
