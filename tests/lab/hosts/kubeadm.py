@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from enum import Enum
 
 import yaml
@@ -91,13 +91,12 @@ def init(host: Host, version: str) -> None:
     host.run("install -D -m 600 /etc/kubernetes/admin.conf /root/.kube/config")
 
 
-def join(host: Host, token: str, kubelet_args: Mapping[str, str], patience: int, *, check: bool) -> Result:
+def join(host: Host, token: str, patience: int, *, check: bool) -> Result:
     discovery = {"apiServerEndpoint": API_ENDPOINT, "token": token, "unsafeSkipCAVerification": True}
     configuration = {
         "apiVersion": _API_VERSION,
         "kind": "JoinConfiguration",
         "discovery": {"bootstrapToken": discovery},
-        "nodeRegistration": {"kubeletExtraArgs": [{"name": k, "value": v} for k, v in kubelet_args.items()]},
         "timeouts": dict.fromkeys(("discovery", "kubeletHealthCheck", "tlsBootstrap"), f"{patience}s"),
     }
     host.write(_CONFIG, yaml.safe_dump(configuration))

@@ -84,7 +84,7 @@ class Lab:
                 return host
         raise LabError(f"lab {self.name} has no host {name}")
 
-    def add_host(self, name: str | None = None, *, cni_config: bool = True, trusts_ca: bool = True) -> Host:
+    def add_host(self, name: str | None = None, *, cni_config: bool = True) -> Host:
         """Boot a fresh host, with nothing of Kubernetes but the CNI configuration that a DaemonSet would write."""
         host = self._allocate(name)
         addresses = (
@@ -98,12 +98,8 @@ class Lab:
                 volumes = self.mirror.volumes
             if cni_config:
                 files["etc/cni/net.d/10-lab.conflist"] = network.cni_configuration(host.number)
-            if trusts_ca:
-                bundle, ca = "etc/ssl/certs/ca-certificates.crt", self.mirror.ca_certificate.read_text()
-                files |= {
-                    bundle: (self.system / bundle).read_text() + ca,
-                    "usr/local/share/ca-certificates/lab.crt": ca,
-                }
+            bundle, ca = "etc/ssl/certs/ca-certificates.crt", self.mirror.ca_certificate.read_text()
+            files |= {bundle: (self.system / bundle).read_text() + ca, "usr/local/share/ca-certificates/lab.crt": ca}
             tree.write(upper, files)
             host.boot([self.directory / "layer", self.system], volumes)
         except BaseException:
@@ -123,9 +119,9 @@ class Lab:
         shutil.rmtree(host.directory)
 
     @contextmanager
-    def new_host(self, name: str | None = None, *, cni_config: bool = True, trusts_ca: bool = True) -> Iterator[Host]:
+    def new_host(self, name: str | None = None) -> Iterator[Host]:
         """A host that is removed at the end of the block."""
-        host = self.add_host(name, cni_config=cni_config, trusts_ca=trusts_ca)
+        host = self.add_host(name)
         try:
             yield host
         finally:
@@ -142,21 +138,13 @@ class Lab:
         self.serve(version)
         kubeadm.prepare(host, version, without)
 
-    def join(
-        self,
-        host: Host,
-        *,
-        token: str | None = None,
-        kubelet_args: Mapping[str, str] | None = None,
-        patience: int = 60,
-        check: bool = True,
-    ) -> Result:
+    def join(self, host: Host, *, token: str | None = None, patience: int = 60, check: bool = True) -> Result:
         """Run `kubeadm join` on a prepared host. Each of kubeadm's waits lasts at most `patience` seconds."""
-        return kubeadm.join(host, token or self.token(), kubelet_args or {}, patience, check=check)
+        return kubeadm.join(host, token or self.token(), patience, check=check)
 
-    def wait_until_ready(self, host: Host, timeout: float = 120) -> None:
+    def wait_until_ready(self, host: Host) -> None:
         query = ("get", "node", host.name, '--output=jsonpath={.status.conditions[?(@.type=="Ready")].status}')
-        wait_until(lambda: self.kubectl(*query, check=False).stdout == "True", f"{host.name} to be Ready", timeout, 0.5)
+        wait_until(lambda: self.kubectl(*query, check=False).stdout == "True", f"{host.name} to be Ready", 120, 0.5)
 
     def token(self, ttl: str = "1h") -> str:
         return self.control_plane.run(f"kubeadm token create --ttl {ttl}").stdout.strip()
