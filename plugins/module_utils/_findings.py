@@ -94,8 +94,11 @@ def about(host: str, findings: Iterable[Finding]) -> list[Finding]:
 
 @dataclass(frozen=True)
 class Declaration:
+    """What docs/checks.md says of a check. `fix` is the general remedy; each finding has its own, closer one."""
+
     id: str
     purpose: str
+    fix: str
 
     def own(self, finding: Finding) -> Finding:
         return replace(finding, check=self.id)
@@ -112,7 +115,7 @@ class Declaration:
 DECLARED: Dict[str, Declaration] = {}
 
 
-def check(check_id: str, purpose: str) -> Callable[[Callable[Inputs, Iterable[Finding]]], Check[Inputs]]:
+def check(check_id: str, purpose: str, *, fix: str) -> Callable[[Callable[Inputs, Iterable[Finding]]], Check[Inputs]]:
     """Declare a pure function as a check. Its findings get the id; if it raises, the result is `unknown`."""
 
     def declare(judge: Callable[Inputs, Iterable[Finding]]) -> Check[Inputs]:
@@ -123,11 +126,11 @@ def check(check_id: str, purpose: str) -> Callable[[Callable[Inputs, Iterable[Fi
                     findings.append(finding)  # noqa: PERF402 - keeps what was found before an error
             except Exception as error:  # noqa: BLE001 - one check's defect must not hide the others' findings
                 message = f"the check itself failed with {type(error).__name__}: {error}"
-                fix = f"report this defect; until it is mended, add {check_id} to scaleguard_skip"
-                findings.append(problem(Status.UNKNOWN, "internal_error", message, fix=fix))
+                meanwhile = f"report this defect; until it is mended, add {check_id} to scaleguard_skip"
+                findings.append(problem(Status.UNKNOWN, "internal_error", message, fix=meanwhile))
             return [replace(finding, check=check_id) for finding in findings]
 
-        run.declared = DECLARED[check_id] = Declaration(check_id, purpose)  # type: ignore[attr-defined]
+        run.declared = DECLARED[check_id] = Declaration(check_id, purpose, fix)  # type: ignore[attr-defined]
         return run  # type: ignore[return-value]
 
     return declare

@@ -41,7 +41,12 @@ def stopped(cause: str, root: str, detail: str, fix: str) -> Finding:
     return problem(Status.FAIL, cause, f"{root}: {detail}" if detail else root, fix=fix, root=root)
 
 
-@check("node.registered", "Each expected node exists.")
+@check(
+    "node.registered",
+    "Each expected node exists.",
+    fix="Mend the link that the finding names (the kubelet, its way to the API, the token or the certificate "
+    "request), and join again. `journalctl -u kubelet` on the host says more.",
+)
 def registered(name: str | None, seen: Arrivals, expected: Expected, clues: Clues) -> Iterator[Finding]:
     """With no name, it is about the number of nodes that match the selector."""
     if name is None:
@@ -52,7 +57,12 @@ def registered(name: str | None, seen: Arrivals, expected: Expected, clues: Clue
         yield _with_evidence(_absence(name, seen, expected, clues), stage_of(name, seen, expected), clues)
 
 
-@check("node.ready", "The node is Ready, has been for a moment, renews its lease and is under no pressure.")
+@check(
+    "node.ready",
+    "The node is Ready, has been for a moment, renews its lease and is under no pressure.",
+    fix="Get the kubelet, the runtime and the network plugin running on the host, or free the memory, disk or process "
+    "ids that it lacks. `kubectl describe node` says more.",
+)
 def ready(state: NodeState, seen: Arrivals, expected: Expected, clues: Clues) -> Iterator[Finding]:
     stage = stage_of(state.node.name, seen, expected)
     if stage is Stage.SILENT:

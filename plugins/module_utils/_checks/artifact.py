@@ -17,7 +17,12 @@ _OF_ONE_ARTIFACT = (Cause.NOT_FOUND, Cause.ARCHITECTURE, Cause.INVALID, Cause.TO
 _WITHOUT_KUBE_PROXY = "scale.yml would exit 0 all the same, and Services would not work on the node"
 
 
-@check("artifact.file", "Each file can be fetched from the host that will fetch it, by the route that it will take.")
+@check(
+    "artifact.file",
+    "Each file can be fetched from the host that will fetch it, by the route that it will take.",
+    fix="Put the file on the mirror, or correct its `*_download_url`. If the server fails as a whole, mend the host's "
+    "DNS, firewall, proxy, login or trust store.",
+)
 def files_can_be_fetched(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
     if not artifacts.files:
         yield skipped("no_files", "there is no file to fetch")
@@ -25,7 +30,11 @@ def files_can_be_fetched(artifacts: Artifacts, observation: ArtifactObservation)
         yield _judge_file(file, seen, observation.architecture)
 
 
-@check("artifact.checksum", "The bytes of each file match its pinned checksum.")
+@check(
+    "artifact.checksum",
+    "The bytes of each file match its pinned checksum.",
+    fix="Replace the file on the mirror, or correct its URL or its pinned checksum.",
+)
 def checksums_match(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
     pinned = [(file, seen) for file, seen in zip(artifacts.files, observation.files) if file.checksum]
     if not observation.checksums_verified:
@@ -36,7 +45,12 @@ def checksums_match(artifacts: Artifacts, observation: ArtifactObservation) -> I
         yield from (_judge_checksum(file, seen, observation.architecture) for file, seen in pinned)
 
 
-@check("artifact.image", "Each image can be pulled for the host's architecture, along its runtime's route.")
+@check(
+    "artifact.image",
+    "Each image can be pulled for the host's architecture, along its runtime's route.",
+    fix="Push the image for that architecture, or correct its reference. If the registry fails as a whole, mend the "
+    "runtime's mirrors, login, CA or proxy, as in `containerd_registries_mirrors`.",
+)
 def images_can_be_pulled(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
     if not artifacts.images:
         yield skipped("no_images", "there is no image to pull")

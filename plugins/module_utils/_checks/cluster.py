@@ -36,7 +36,12 @@ def unread(what: str, failure: Failure) -> Finding:
     return problem(Status.UNKNOWN, failure.cause, message, fix=_FIXES.get(failure.cause, _API_DOWN), root=root)
 
 
-@check("cluster.health", "The API is ready, the first control-plane host is a working member, and certificates last.")
+@check(
+    "cluster.health",
+    "The API is ready, the first control-plane host is a working member, and certificates last.",
+    fix="Restore the API server or the way to it: SSH, `--become` and kubectl, or the kubeconfig. Put a working host "
+    "first in `kube_control_plane`. Renew certificates with `kubeadm certs renew all`.",
+)
 def health(
     via: str, failures: Mapping[str, Failure], *, first_is_needed: bool = False, inside: Iterable[Finding] = ()
 ) -> Iterator[Finding]:

@@ -67,7 +67,12 @@ def no_way_in(cluster: Digest) -> Finding | None:
     return problem(Status.FAIL, "no_cluster_info", message, fix=_NO_CLUSTER_INFO, root="there is no cluster-info")
 
 
-@check("network.api", "Each new host completes verified TLS with every API address that it will use.")
+@check(
+    "network.api",
+    "Each new host completes verified TLS with every API address that it will use.",
+    fix="Correct the address, or give the host DNS, a route and an open port to it. For a certificate error, add the "
+    "name to `supplementary_addresses_in_ssl_keys`, set the clock, or renew the certificate.",
+)
 def api(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
     if not visits:
         yield skipped("not_tried", "no API address was tried")
@@ -86,7 +91,12 @@ def api(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Ite
             yield _unreachable(visit, outcome)
 
 
-@check("network.discovery", "cluster-info can be read anonymously, unless discovery is by file.")
+@check(
+    "network.discovery",
+    "cluster-info can be read anonymously, unless discovery is by file.",
+    fix="Set `kubeadm_use_file_discovery: true`; or set `kube_api_anonymous_auth: true`, and restore cluster-info's "
+    "RoleBinding with `kubeadm init phase bootstrap-token`.",
+)
 def discovery(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
     if join.file_discovery:
         yield skipped("file_discovery", "discovery is by file")
@@ -113,7 +123,11 @@ def discovery(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) 
             yield _unexpected(visit, status)
 
 
-@check("token.login", "The token really authenticates, from each new host.")
+@check(
+    "token.login",
+    "The token really authenticates, from each new host.",
+    fix="Start every API server with `--enable-bootstrap-token-auth=true`.",
+)
 def login(visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
     for visit, outcome in zip(visits, outcomes):
         if visit.token is None:

@@ -31,7 +31,12 @@ def as_it_will_be(pins: Pins, host: Platform) -> Pins:
     return pins
 
 
-@check("version.installed", "What is already on the host, and will not be replaced, fits the pins.")
+@check(
+    "version.installed",
+    "What is already on the host, and will not be replaced, fits the pins.",
+    fix="Install the kubeadm, kubelet or runtime that suits `kube_version`, or correct that. For a missing runtime, "
+    "`deploy_container_engine: true` also does.",
+)
 def installed(pins: Pins, host: Platform) -> Iterator[Finding]:
     if pins.installs_kubernetes and pins.installs_runtime:
         yield skipped("replaced", "kubespray installs the runtime, kubeadm and the kubelet itself")
@@ -78,7 +83,12 @@ def _mute(program: str) -> Finding:
     return problem(Status.UNKNOWN, "no_version", message, fix=f"reinstall {program}", subject=program)
 
 
-@check("version.platform", "The cgroup version, kernel, glibc and containerd suit that Kubernetes version.")
+@check(
+    "version.platform",
+    "The cgroup version, kernel, glibc and containerd suit that Kubernetes version.",
+    fix="Boot with cgroup v2 or a newer kernel, or raise `containerd_version`. For an old glibc, set "
+    "`containerd_static_binary: true`.",
+)
 def platform(pins: Pins, host: Platform) -> Iterator[Finding]:
     kubernetes = find_version(pins.kube_version)
     if kubernetes is None:

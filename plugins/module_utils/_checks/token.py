@@ -38,7 +38,11 @@ _NO_SIGNER = "the controller manager signs no tokens"
 _GROUP = re.compile(r"system:bootstrappers:[a-z0-9:-]{0,255}[a-z0-9]")
 
 
-@check("token.format", "A kubeadm_token that the user set is well formed.")
+@check(
+    "token.format",
+    "A kubeadm_token that the user set is well formed.",
+    fix="Remove `kubeadm_token`, so that scale.yml creates a token; or set it to the output of `kubeadm token create`.",
+)
 def well_formed(text: str) -> Iterator[Finding]:
     token = parse_token(text)
     if token:
@@ -51,7 +55,11 @@ def well_formed(text: str) -> Iterator[Finding]:
         yield problem(Status.FAIL, "malformed", message, fix=_REPLACE, root="kubeadm_token is malformed")
 
 
-@check("token.secret", "The token's Secret exists, matches, and has the usages and the group that a join needs.")
+@check(
+    "token.secret",
+    "The token's Secret exists, matches, and has the usages and the group that a join needs.",
+    fix="Remove `kubeadm_token`, or set a new one from `kubeadm token create`, with its default usages and group.",
+)
 def secret(token: TokenState, *, file_discovery: bool) -> Iterator[Finding]:
     def wrong(cause: str, message: str) -> Finding:
         message = f"token {token.id} {message}"
@@ -73,7 +81,11 @@ def secret(token: TokenState, *, file_discovery: bool) -> Iterator[Finding]:
         yield passed("the token's Secret is in order", subject=token.id, groups=token.groups)
 
 
-@check("token.lifetime", "By the API server's clock, the token outlives scaleguard_token_min_lifetime.")
+@check(
+    "token.lifetime",
+    "By the API server's clock, the token outlives scaleguard_token_min_lifetime.",
+    fix="Remove `kubeadm_token`, or set a new one from `kubeadm token create`. scale.yml never renews it.",
+)
 def lifetime(token: TokenState, minimum: float) -> Iterator[Finding]:
     def short(cause: str, message: str, root: str = "") -> Finding:
         message = f"token {token.id} {message}, and scale.yml never renews a token that you set"
@@ -92,7 +104,11 @@ def lifetime(token: TokenState, minimum: float) -> Iterator[Finding]:
         yield passed(f"the token lives for another {spoken(left)}", subject=token.id, seconds_left=left)
 
 
-@check("token.signature", "cluster-info carries the token's valid signature, unless discovery is by file.")
+@check(
+    "token.signature",
+    "cluster-info carries the token's valid signature, unless discovery is by file.",
+    fix="See that kube-controller-manager runs, with `bootstrapsigner` among its `--controllers`.",
+)
 def signature(token: TokenState, *, file_discovery: bool) -> Iterator[Finding]:
     if file_discovery:
         yield skipped("file_discovery", "discovery is by file, and needs no signature", subject=token.id)
@@ -104,7 +120,12 @@ def signature(token: TokenState, *, file_discovery: bool) -> Iterator[Finding]:
         yield problem(Status.FAIL, cause, message, fix=_LOOK_AT_MANAGER, subject=token.id, root=_NO_SIGNER)
 
 
-@check("token.rights", "The bootstrap group may file a CSR, is auto-approved, and may read the join's ConfigMaps.")
+@check(
+    "token.rights",
+    "The bootstrap group may file a CSR, is auto-approved, and may read the join's ConfigMaps.",
+    fix="On a control-plane host, run `kubeadm init phase bootstrap-token`; for the ConfigMaps, `kubeadm init phase "
+    "upload-config all --config /etc/kubernetes/kubeadm-config.yaml`.",
+)
 def rights(cluster: Digest) -> Iterator[Finding]:
     if cluster.tokens and all(token.denied == () for token in cluster.tokens):
         yield passed("the token's own groups have the rights that a join needs")
@@ -118,7 +139,12 @@ def rights(cluster: Digest) -> Iterator[Finding]:
             yield problem(Status.FAIL, "denied", f"a joining node may not {action}", fix=fix, subject=right)
 
 
-@check("token.signer", "The controller manager is alive, and signs tokens and certificates.")
+@check(
+    "token.signer",
+    "The controller manager is alive, and signs tokens and certificates.",
+    fix="Bring kube-controller-manager up, with the controllers `bootstrapsigner`, `csrapproving` and `csrsigning`, "
+    "and with `--cluster-signing-key-file`.",
+)
 def signer(cluster: Digest, *, file_discovery: bool) -> Iterator[Finding]:
     manager = cluster.controller_manager
     if manager is None:

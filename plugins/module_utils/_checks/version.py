@@ -30,7 +30,11 @@ def no_version() -> Finding:
     return skipped("no_version", "kube_version is not set, and the host has no kubelet to go by")
 
 
-@check("version.skew", "kube_version is within the kubelet's skew policy for every API server.")
+@check(
+    "version.skew",
+    "kube_version is within the kubelet's skew policy for every API server.",
+    fix="Set `kube_version` to that of the oldest API server, or upgrade the control plane first.",
+)
 def skew(pins: Pins, cluster: Digest) -> Iterator[Finding]:
     kubelet, servers = find_version(pins.kube_version), _versions(cluster.api_servers)
     if kubelet is None:
@@ -63,7 +67,9 @@ def skew(pins: Pins, cluster: Digest) -> Iterator[Finding]:
 
 
 @check(
-    "version.drift", "The Kubernetes patch, runtime and CNI versions are pinned, and are those that the cluster runs."
+    "version.drift",
+    "The Kubernetes patch, runtime and CNI versions are pinned, and are those that the cluster runs.",
+    fix="Pin the variable in the inventory to the version that the cluster runs, unless the change is meant.",
 )
 def drift(pins: Pins, cluster: Digest) -> Iterator[Finding]:
     for part in ("nodes", "daemonsets"):

@@ -31,7 +31,11 @@ _REASONS = {
 _OTHERWISE = ("a module cannot run on the host", "`ansible HOST -b -m ping -vvv` shows more")
 
 
-@check("host.access", "SSH, privilege escalation and Python work.")
+@check(
+    "host.access",
+    "SSH, privilege escalation and Python work.",
+    fix="Make `ansible HOST -b -m ping` work without a prompt from SSH: the address, host key, login, sudo and Python.",
+)
 def access(silence: Silence | None, *, gets_python: bool) -> Iterator[Finding]:
     if silence is None:
         yield passed("modules run on the host")

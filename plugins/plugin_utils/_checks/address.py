@@ -29,7 +29,12 @@ class Claim:
     joined: bool = False
 
 
-@check("inventory.address", "ip is on the host, and no other host or Node has the same address.")
+@check(
+    "inventory.address",
+    "ip is on the host, and no other host or Node has the same address.",
+    fix="Set `ip` to an address that only this host has; a translated one belongs in `access_ip`. Remove a Node whose "
+    "machine is gone with remove-node.yml.",
+)
 def address(claims: Sequence[Claim], nodes: Iterable[Node], others: Iterable[Claim] = ()) -> Iterator[Finding]:
     """`others` are inventory hosts that are not judged, and whose addresses are taken."""
     by_node: dict[str, list[str]] = defaultdict(list)

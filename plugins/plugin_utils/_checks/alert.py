@@ -19,7 +19,11 @@ _FIXES = {
 }
 
 
-@check("alert.series", "Every metric that a loaded Prometheus alert rule reads exists there.")
+@check(
+    "alert.series",
+    "Every metric that a loaded Prometheus alert rule reads exists there.",
+    fix="Use the metric's present name, scrape its source or load the rule that records it; else remove the alert.",
+)
 def series(server: Server | Failure | None) -> Iterator[Finding]:
     if server is None:
         yield skipped("no_prometheus", "scaleguard_prometheus_url is not set")

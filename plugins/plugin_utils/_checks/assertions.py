@@ -24,7 +24,11 @@ class Tried:
     """Why it could not be tried."""
 
 
-@check("inventory.settings", "The variables meet what this kubespray asserts of them.")
+@check(
+    "inventory.settings",
+    "The variables meet what this kubespray asserts of them.",
+    fix="Correct the variables that the quoted assertion reads.",
+)
 def settings(tried: Sequence[Tried]) -> Iterator[Finding]:
     judged = [each for each in tried if not each.obstacle]
     yield from or_else(

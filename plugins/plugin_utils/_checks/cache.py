@@ -47,7 +47,12 @@ class Cache:
         return self.run_once or self.forced
 
 
-@check("artifact.cache", "What kubespray copies from the controller's cache is there, for the right architecture.")
+@check(
+    "artifact.cache",
+    "What kubespray copies from the controller's cache is there, for the right architecture.",
+    fix="Remove a wrong file from `download_cache_dir` and fill the cache again, for one architecture at a time; or "
+    "turn off `download_run_once`, `download_localhost` and `download_force_cache`.",
+)
 def artifact_cache(cache: Cache) -> Iterator[Finding]:
     if cache.localhost and not cache.run_once:
         message = "download_localhost is set without download_run_once, which kubespray refuses"

@@ -35,7 +35,11 @@ class Joined:
     """Whether its runtime gets a generated no_proxy that names every worker."""
 
 
-@check("inventory.operation", "No new host is in kube_control_plane or etcd, which scale.yml cannot add to.")
+@check(
+    "inventory.operation",
+    "No new host is in kube_control_plane or etcd, which scale.yml cannot add to.",
+    fix="Take a worker out of those groups. Add control-plane and etcd hosts with cluster.yml.",
+)
 def operation(newcomers: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
     """`newcomers` has, for each of those two groups, its hosts in the play that have not joined."""
     for group, hosts in newcomers.items():
@@ -49,7 +53,11 @@ def operation(newcomers: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
         yield passed("no new host is in kube_control_plane or etcd")
 
 
-@check("inventory.mixed_change", "The run does not also upgrade or restart nodes that have joined already.")
+@check(
+    "inventory.mixed_change",
+    "The run does not also upgrade or restart nodes that have joined already.",
+    fix="Name only the new hosts in `--limit`, and make the other change by itself, with upgrade-cluster.yml.",
+)
 def mixed_change(joined: Sequence[Joined], new: Sequence[str], kube_proxy: tuple[str, str]) -> Iterator[Finding]:
     """`kube_proxy` has the API server that kube-proxy uses, and the one that scale.yml will give it."""
     changes: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -19,7 +19,12 @@ from .cluster_settings import live_plugins
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}
 
 
-@check("cluster.capacity", "Enough pod ranges, or Calico blocks, are free for all the new hosts.")
+@check(
+    "cluster.capacity",
+    "Enough pod ranges, or Calico blocks, are free for all the new hosts.",
+    fix="Delete Nodes that are gone and release their blocks, or add room: a wider pod subnet, a Calico IPPool or a "
+    "Cilium network.",
+)
 def capacity(cluster: Digest, new: int) -> Iterator[Finding]:
     ipam = cluster.ipam
     if not new:

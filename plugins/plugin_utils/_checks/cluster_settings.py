@@ -38,7 +38,10 @@ def live_plugins(daemonsets: Iterable[DaemonSet]) -> set[str]:
 
 
 @check(
-    "cluster.settings", "The inventory agrees with the cluster on the network, the DNS domain and the cgroup driver."
+    "cluster.settings",
+    "The inventory agrees with the cluster on the network, the DNS domain and the cgroup driver.",
+    fix="Set the variable to the cluster's value, or use this cluster's inventory and kubespray. Give the kubelet and "
+    "the runtime one cgroup driver.",
 )
 def settings(assumed: Assumptions | None, cluster: Digest, pins: Pins, installed_driver: str) -> Iterator[Finding]:
     """`assumed` is None without kubespray; `installed_driver` is that of a runtime which the host keeps."""

@@ -11,7 +11,11 @@ from ...module_utils._findings import Finding, check, passed, problem
 from .._kubespray.defects import DEFECTS, Situation
 
 
-@check("kubespray.defect", "The checkout has no known defect that these settings trigger.")
+@check(
+    "kubespray.defect",
+    "The checkout has no known defect that these settings trigger.",
+    fix="Take the way round that the finding gives, or a kubespray that has the upstream fix, if there is one.",
+)
 def defect(situation: Situation) -> Iterator[Finding]:
     struck = [each for each in DEFECTS if each.strikes(situation)]
     for each in struck:

@@ -34,7 +34,12 @@ class Peer:
     is_first_control_plane: bool = False
 
 
-@check("inventory.facts", "Other hosts have the cached facts that scale.yml needs, and these match the live addresses.")
+@check(
+    "inventory.facts",
+    "Other hosts have the cached facts that scale.yml needs, and these match the live addresses.",
+    fix="Run `scaleguard.kube.scale`, which gathers them, or playbooks/facts.yml without `--limit`. Bring a dead host "
+    "back, or take it out of the inventory.",
+)
 def facts(peers: Sequence[Peer], *, unasked: Sequence[str] = ()) -> Iterator[Finding]:
     """`unasked` are hosts in doubt that were not contacted, as there were too many."""
     dead = {peer.name: peer.silence for peer in peers if peer.silence and (peer.missing or peer.in_play)}

@@ -41,7 +41,12 @@ class Layout:
     """None where kubespray does not mind."""
 
 
-@check("inventory.groups", "Group names and host names are ones that this kubespray and Kubernetes accept.")
+@check(
+    "inventory.groups",
+    "Group names and host names are ones that this kubespray and Kubernetes accept.",
+    fix="Fill `kube_control_plane`, `kube_node` and `etcd` (an odd number) under those names, with `kube_node` in "
+    "`k8s_cluster`. Give hosts lower-case DNS names.",
+)
 def groups(layout: Layout) -> list[Finding]:
     findings = list(_layout(layout))
     findings += [replace(each, hosts=(member.name,)) for member in layout.members for each in _member(member)]

@@ -19,7 +19,11 @@ _FIX = (
 )
 
 
-@check("host.clock", "The clock is close to the API server's, and the cluster's certificates are valid by it.")
+@check(
+    "host.clock",
+    "The clock is close to the API server's, and the cluster's certificates are valid by it.",
+    fix="Set the clock and keep it in step, or set `ntp_enabled` and `ntp_force_sync_immediately`.",
+)
 def clock(seen: Clock, ca: str, *, will_be_set: bool) -> Iterator[Finding]:
     if abs(seen.offset) <= TOLERANCE:
         yield passed(f"the clock is within {TOLERANCE} s of the API server's")

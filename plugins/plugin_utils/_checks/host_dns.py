@@ -14,7 +14,12 @@ from .._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, DnsNeeds
 _ADD_SERVER = f"give the host a name server in {HOST_RESOLVER}, or set upstream_dns_servers"
 
 
-@check("host.dns", "The resolver file that the kubelet will use exists, and has a usable server.")
+@check(
+    "host.dns",
+    "The resolver file that the kubelet will use exists, and has a usable server.",
+    fix="Give the host a real name server outside the cluster, or set `upstream_dns_servers`. Create a missing file, "
+    "or name another with `-e kube_resolv_conf=FILE`.",
+)
 def dns(needs: DnsNeeds, files: Mapping[str, Sequence[str]], *, joined: bool) -> Iterator[Finding]:
     """`files` has the servers in each resolver file that exists."""
     # kubeadm takes systemd-resolved's file where that service runs.

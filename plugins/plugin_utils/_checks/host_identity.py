@@ -46,7 +46,12 @@ class Census:
                 self.bearers[mark].add(machine.node_name)
 
 
-@check("host.identity", "The node name is unique, and the host is no clone of another.")
+@check(
+    "host.identity",
+    "The node name is unique, and the host is no clone of another.",
+    fix="Give the host its own name or `kube_override_hostname`, and a clone a new machine-id, UUID and MAC address. "
+    "Delete the old Node of a rebuilt host.",
+)
 def identity(machine: Machine, census: Census) -> Iterator[Finding]:
     return or_else(
         passed("the node name and the machine's identifiers are unique"),

@@ -29,7 +29,12 @@ class Membership:
     now: float
 
 
-@check("host.leftovers", "Nothing is left of another cluster or a deleted Node, and no runtime in use will be removed.")
+@check(
+    "host.leftovers",
+    "Nothing is left of another cluster or a deleted Node, and no runtime in use will be removed.",
+    fix="If nothing needs the host as it is, clean it with reset.yml under `--limit`, or with `kubeadm reset`. Move "
+    "what you need off a runtime that will be removed.",
+)
 def leftovers(needs: Needs, found: Leftovers, cluster: Membership | None) -> Iterator[Finding]:
     """`cluster` is needed only where there is a kubelet.conf."""
     return or_else(

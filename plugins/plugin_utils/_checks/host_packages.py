@@ -12,7 +12,12 @@ from ...module_utils._host.packages import Packages
 from .._report.wording import some
 
 
-@check("host.packages", "Where packages must be installed, the repositories answer and the package manager is free.")
+@check(
+    "host.packages",
+    "Where packages must be installed, the repositories answer and the package manager is free.",
+    fix="Repair or disable the repository, or correct its proxy. Let cloud-init or a running upgrade finish; after an "
+    "interrupted one, run `dpkg --configure -a`.",
+)
 def packages(found: Packages) -> Iterator[Finding]:
     if not (found.missing or found.refreshes):
         fine = passed("the packages are installed, and kubespray will not ask the repositories")

@@ -14,7 +14,11 @@ from .._plan.needs import Port
 EVERY_ADDRESS = {"", "0.0.0.0", "::"}  # noqa: S104 - compared, never bound
 
 
-@check("host.ports", "Nothing else holds the ports of the kubelet, the local API proxy or kube-proxy.")
+@check(
+    "host.ports",
+    "Nothing else holds the ports of the kubelet, the local API proxy or kube-proxy.",
+    fix="Stop or move the program that `ss -ltnp` shows, or change the port's variable if it has one.",
+)
 def ports(wanted: Sequence[Port], listeners: Sequence[Listener], *, has_joined: bool) -> Iterator[Finding]:
     """On a host that `has_joined` some cluster, the kubelet and its pods are the rightful holders."""
     others = [each for each in listeners if not (has_joined and (each.in_pod or each.program == "kubelet"))]

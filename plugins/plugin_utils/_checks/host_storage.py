@@ -18,7 +18,11 @@ _FEWEST_INODES = 1000
 _QUANTITY = re.compile(r"(\d+(?:\.\d+)?)(%|[kKMGT]?)(i?)")
 
 
-@check("host.storage", "There are space and inodes to spare, and no read-only or noexec mount is in the way.")
+@check(
+    "host.storage",
+    "There are space and inodes to spare, and no read-only or noexec mount is in the way.",
+    fix="Free or add space, remount the file system, or point the directory's variable elsewhere.",
+)
 def storage(needs: Needs, volumes: Mapping[str, Volume], *, joined: bool) -> Iterator[Finding]:
     sharing: dict[int, list[Directory]] = defaultdict(list)
     for directory in needs.directories:

@@ -14,7 +14,12 @@ from ...module_utils._versions import find_version
 from .._plan.needs import KernelModule, SystemNeeds
 
 
-@check("host.system", "systemd, a supported distribution, enough memory, and the kernel modules that will be needed.")
+@check(
+    "host.system",
+    "systemd, a supported distribution, enough memory, and the kernel modules that will be needed.",
+    fix="Use a supported image that boots with systemd, add memory, or install a newer kernel or its extra modules. "
+    "Remove a rule in /etc/modprobe.d that disables a module.",
+)
 def system(needs: SystemNeeds, host: System, distribution: str) -> Iterator[Finding]:
     return or_else(
         passed("the init system, distribution, memory and kernel modules will do"),

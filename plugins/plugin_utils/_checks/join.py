@@ -52,7 +52,12 @@ _UNREAD_FIXES = {
 }
 
 
-@check("join.missing", "Every inventory host, NodeClaim, Machine and MachinePool replica has registered as a Node.")
+@check(
+    "join.missing",
+    "Every inventory host, NodeClaim, Machine and MachinePool replica has registered as a Node.",
+    fix="For an inventory host, run `pre_scale` with `--limit` on it. For a machine, read its cloud-init and kubelet "
+    "logs; if it has no instance, check the provider's quota and the bootstrap provider's log.",
+)
 def missing(watch: Watch, grace: float, expected: int, absent_hosts: Sequence[str]) -> Iterator[Finding]:
     """`expected` counts the inventory's hosts, of which `absent_hosts` have no Node."""
     if not expected:
@@ -101,7 +106,12 @@ def _overdue(waiting: Waiting, now: float) -> Finding:
     )
 
 
-@check("join.stuck", "No kubelet's certificate request stays unanswered, and no young node stays NotReady.")
+@check(
+    "join.stuck",
+    "No kubelet's certificate request stays unanswered, and no young node stays NotReady.",
+    fix="Restore approval with `kubeadm init phase bootstrap-token`, and see that kube-controller-manager signs; "
+    "delete the request of a machine that is gone. For a node, read `kubectl describe node`.",
+)
 def stuck(watch: Watch, grace: float) -> Iterator[Finding]:
     requests = [_unanswered(each, watch.now) for each in watch.requests if watch.now - each.created >= grace]
     yield from requests or [settled(watch, REQUESTS, f"no kubelet has waited {spoken(grace)} for its certificate")]

@@ -56,7 +56,12 @@ _UNJUDGED = {
 }
 
 
-@check("join.token", "The bootstrap token that a waiting Machine or a MachinePool carries is valid.")
+@check(
+    "join.token",
+    "The bootstrap token that a waiting Machine or a MachinePool carries is valid.",
+    fix="See that the Cluster is not paused, and that the kubeadm bootstrap controller and bootstrapsigner run. Then "
+    "replace the machines that were started with the token.",
+)
 def token(watch: Watch) -> Iterator[Finding]:
     yield from map(_carried, watch.carriers)
     for kind in (MACHINE, MACHINE_POOL):
@@ -89,7 +94,12 @@ def _carried(carrier: Carrier) -> Finding:
     )
 
 
-@check("join.churn", "Machines are not being created and discarded in a loop.")
+@check(
+    "join.churn",
+    "Machines are not being created and discarded in a loop.",
+    fix="Read the kubelet's log on the next machine before it is removed, and check the pool's image, user data, "
+    "role, subnets and token.",
+)
 def churn(watch: Watch, grace: float) -> Iterator[Finding]:
     pools = [
         problem(
@@ -132,7 +142,12 @@ def _loop(discards: list[Discard]) -> Finding:
     )
 
 
-@check("join.controller", "No scaling object stays with its observedGeneration behind its generation.")
+@check(
+    "join.controller",
+    "No scaling object stays with its observedGeneration behind its generation.",
+    fix="Bring the controller back, lift the pause, or correct what the failure message names. Else look for the "
+    "object in the controller's log.",
+)
 def controller(watch: Watch, grace: float) -> Iterator[Finding]:
     for kind in (EKSA_CLUSTER, CONTROL_PLANE, MACHINE_DEPLOYMENT, MACHINE_POOL):
         behind = [

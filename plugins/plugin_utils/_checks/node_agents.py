@@ -18,7 +18,12 @@ from ...module_utils._findings import Finding, Status, check, passed, problem, s
 Warnings = Mapping[str, Sequence[str]]
 
 
-@check("node.agents", "Each DaemonSet that should run on the node has a Ready pod there.")
+@check(
+    "node.agents",
+    "Each DaemonSet that should run on the node has a Ready pod there.",
+    fix="Read `kubectl describe` and the previous log of the pod, or describe the DaemonSet that has none. Make its "
+    "image reachable, and room for its requests and ports.",
+)
 def agents(
     state: NodeState, seen: Arrivals, expected: Expected, warnings: Warnings, obstacle: Finding | None = None
 ) -> Iterator[Finding]:

@@ -32,7 +32,12 @@ class Link:
     mac: str = ""
 
 
-@check("network.kubelet", "The control plane can reach the new host's kubelet port.")
+@check(
+    "network.kubelet",
+    "The control plane can reach the new host's kubelet port.",
+    fix="Allow TCP 10250 from the control plane to the node's address. If its name does not resolve, add it to DNS, "
+    "or put InternalIP first in `kubelet_preferred_address_types`.",
+)
 def kubelet(control_plane: str, knock: Knock, *, listening: bool = False) -> Iterator[Finding]:
     """A firewall that rejects with a reset looks like a closed port, unless something is `listening` there."""
     if listening and knock is Knock.CLOSED:
@@ -50,7 +55,11 @@ def kubelet(control_plane: str, knock: Knock, *, listening: bool = False) -> Ite
         yield passed(f"{control_plane} reaches port {KUBELET_PORT}", subject=str(KUBELET_PORT))
 
 
-@check("network.mtu", "The MTU is that of the control plane.")
+@check(
+    "network.mtu",
+    "The MTU is that of the control plane.",
+    fix="Give the interface the control plane's MTU, also in the host's network configuration.",
+)
 def mtu(own: Link, control_plane: str, theirs: Link) -> Iterator[Finding]:
     if own.mtu == theirs.mtu:
         yield passed(f"the MTU is {own.mtu}, as on {control_plane}")

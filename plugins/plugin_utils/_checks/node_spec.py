@@ -30,7 +30,12 @@ class NodeSpec:
     """The variables that are set but cannot be templated, each with the reason."""
 
 
-@check("node.spec", "Version, address, labels and taints are as the inventory says, and the node is schedulable.")
+@check(
+    "node.spec",
+    "Version, address, labels and taints are as the inventory says, and the node is schedulable.",
+    fix="Run scale.yml to its end, or label, taint or uncordon the Node yourself. Correct `kube_version` or `ip`. For "
+    "a start-up taint, repair the agent that should remove it.",
+)
 def spec(state: NodeState, wanted: NodeSpec, *, is_ready: bool) -> Iterator[Finding]:
     findings = [*_identity(state, wanted), *_marks(state, wanted), *_openness(state, is_ready=is_ready)]
     findings += [

@@ -44,7 +44,12 @@ _EXITS = {
 }
 
 
-@check("node.kubelet_api", "The API server reaches the node's kubelet, as kubectl logs and exec need.")
+@check(
+    "node.kubelet_api",
+    "The API server reaches the node's kubelet, as kubectl logs and exec need.",
+    fix="Open TCP 10250 on the node to the control plane, and approve the kubelet's request for a serving "
+    "certificate. For a name that does not resolve, put InternalIP first in `kubelet_preferred_address_types`.",
+)
 def kubelet_api(state: NodeState, seen: Arrivals, inspection: Inspection, clues: Clues) -> Iterator[Finding]:
     name = state.node.name
     failure, request = inspection.nodes[name].kubelet, seen.request(name, serving=True)
@@ -77,7 +82,12 @@ def _no_answer(failure: Failure, clues: Clues) -> Finding:
     return problem(Status.FAIL, cause, message, fix=fix)
 
 
-@check("node.smoke", "A pod starts on the node's pod network, reaches the API's Service and resolves its name.")
+@check(
+    "node.smoke",
+    "A pod starts on the node's pod network, reaches the API's Service and resolves its name.",
+    fix="Repair the network plugin, kube-proxy or the way to cluster DNS on that node. Set `scaleguard_smoke_image` "
+    "to an image that it can pull, with sh, nc and nslookup.",
+)
 def smoke(node: str | None, tried: Smoke | None, inspection: Inspection, *, check_mode: bool) -> Iterator[Finding]:
     """With no node, it is about the removal of the pods. `check_mode` is whether that alone kept a pod from it."""
     if node is None:

@@ -53,7 +53,12 @@ class Fault:
         return f"{self.variable} is {self.value}" if self.value else f"{self.variable} cannot be used"
 
 
-@check("version.pin", "Every field of every entry in kubespray's download table resolves, disabled entries too.")
+@check(
+    "version.pin",
+    "Every field of every entry in kubespray's download table resolves, disabled entries too.",
+    fix="Set the variable to a version that this kubespray knows, in quotes and in its spelling; or use a kubespray "
+    "release that has yours. Correct a checksum or template that is named.",
+)
 def version_pin(faults: Sequence[Fault], architecture: str, entries: int) -> Iterator[Finding]:
     if not faults:
         yield passed(f"all {entries} entries of kubespray's download table resolve for {architecture}")

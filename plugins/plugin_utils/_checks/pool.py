@@ -12,7 +12,10 @@ from .._pools.model import CONTROL_PLANE, VERSION, Change, Hidden, Provider, Unk
 
 
 @check(
-    "pool.mixed_change", "One change does not both scale a pool and resize (gridscale) or upgrade it (EKS Anywhere)."
+    "pool.mixed_change",
+    "One change does not both scale a pool and resize (gridscale) or upgrade it (EKS Anywhere).",
+    fix="Apply it in two steps: first the new size or version at today's count, then the count. Require gridscale's "
+    "provider 2.0.3 or later.",
 )
 def mixed_change(change: Change) -> Iterator[Finding]:
     if change.provider is Provider.GRIDSCALE:
@@ -24,7 +27,12 @@ def mixed_change(change: Change) -> Iterator[Finding]:
         yield skipped("other_provider", "only for gridscale and EKS Anywhere")
 
 
-@check("pool.operation", "An AKS pool comes and goes by its own resource; an EKS Anywhere control plane stays odd.")
+@check(
+    "pool.operation",
+    "An AKS pool comes and goes by its own resource; an EKS Anywhere control plane stays odd.",
+    fix="Add an AKS pool as an `agentPools` resource, and remove one with `az aks nodepool delete`. For EKS Anywhere, "
+    "give the control plane an odd count, and save the YAML as UTF-8.",
+)
 def operation(change: Change) -> Iterator[Finding]:
     if change.provider is Provider.AKS:
         yield from _gaps(change, "check a copy of the template with the deployment's values written in")

@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     from .._pools.hardware_csv import HardwareList, Row
 
 
-@check("pool.hardware", "hardware.csv is valid, and enough free Hardware matches each growing group's selector.")
+@check(
+    "pool.hardware",
+    "hardware.csv is valid, and enough free Hardware matches each growing group's selector.",
+    fix="Correct the CSV, give it enough rows with one group's labels each, and register them before the change: "
+    "apply the output of `eksctl anywhere generate hardware -z FILE`.",
+)
 def hardware(change: Change, fleet: Fleet, listed: HardwareList | None) -> Iterator[Finding]:
     yield from csv_faults(listed)
     free, pending = _free(fleet), _pending(fleet, listed)
@@ -44,7 +49,11 @@ def hardware(change: Change, fleet: Fleet, listed: HardwareList | None) -> Itera
         yield skipped("no_growth", "no group grows", subject=change.cluster)
 
 
-@check("pool.no_change", "A change that comes with new hardware adds a node.")
+@check(
+    "pool.no_change",
+    "A change that comes with new hardware adds a node.",
+    fix="Raise the group's count in the cluster's YAML, and see that the rows have the labels that it selects.",
+)
 def no_change(change: Change, fleet: Fleet, listed: HardwareList | None) -> Iterator[Finding]:
     if listed is None:
         yield skipped("not_asked", "scaleguard_hardware_csv is not set")

@@ -11,7 +11,11 @@ from ...module_utils._findings import Finding, Status, check, passed, problem
 from .._report.wording import some
 
 
-@check("inventory.scope", "The limit holds a kube_node host that has not joined yet, and none that has.")
+@check(
+    "inventory.scope",
+    "The limit holds a kube_node host that has not joined yet, and none that has.",
+    fix="List the new hosts in `kube_node`, and name only them in `--limit`.",
+)
 def scope(limit: str, workers: Sequence[str], joined: Sequence[str], *, reconfigures: bool) -> Iterator[Finding]:
     """`workers` are the kube_node hosts inside the limit, and `joined` those of them that have a Node."""
     if not workers:

@@ -20,7 +20,11 @@ _ASSERTED = "netaddr"
 """The one package that kubespray's first play refuses to go without. Few settings need the others."""
 
 
-@check("kubespray.toolchain", "ansible-core, the collections and the Python requirements are those of this checkout.")
+@check(
+    "kubespray.toolchain",
+    "ansible-core, the collections and the Python requirements are those of this checkout.",
+    fix="Run from a virtual environment made from the checkout's requirements.txt.",
+)
 def toolchain(tools: Toolchain) -> list[Finding]:
     if not (tools.lowest_core or tools.packages or tools.missing_collections):
         return [skipped("no_requirements", "this kubespray states no requirements")]

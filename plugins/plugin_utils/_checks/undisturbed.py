@@ -13,7 +13,12 @@ from ...module_utils._findings import Finding, Status, check, passed, problem, s
 from .._report.wording import counted, some
 
 
-@check("cluster.undisturbed", "Nodes that were Ready before the scale-out still are, at the same version.")
+@check(
+    "cluster.undisturbed",
+    "Nodes that were Ready before the scale-out still are, at the same version.",
+    fix="Read `kubectl describe node` and the kubelet's journal of the old node. Keep joined nodes out of `--limit`, "
+    "and change versions with upgrade-cluster.yml.",
+)
 def undisturbed(before: Snapshot | None, after: Snapshot | None) -> Iterator[Finding]:
     if before is None or after is None:
         yield skipped("no_snapshot", "only the playbook scale sees the cluster before the scale-out")
