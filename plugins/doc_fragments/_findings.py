@@ -25,6 +25,8 @@ attributes:
     description: Returns what it changed, when in diff mode.
     support: N/A
     details: It changes nothing.
+requirements:
+  - Python 3.8 or later
 notes:
   - The arguments are neither logged nor returned, and secrets are hidden in the results, so C(no_log) is not needed.
 """

@@ -26,7 +26,7 @@ options:
     description: A label selector, such as V(pool=gpu). Each match must be Ready, unless it is being deleted.
     type: str
   count:
-    description: How many nodes must match O(selector), at least.
+    description: How many nodes must match O(selector), at least. Required with it.
     type: int
   ready_timeout:
     description: How long to wait for all nodes together, such as V(90), V(90s) or V(5m).
@@ -37,8 +37,8 @@ options:
     type: str
     default: 5s
 notes:
-  - A module prints nothing until it ends. The role C(scaleguard.kube.post_scale) shows progress, checks that a Ready
-    node can be used, and reads the journals of hosts that fail.
+  - A module prints nothing until it ends. The role P(scaleguard.kube.post_scale#role) shows progress, checks that a
+    Ready node can be used, and reads the journals of hosts that fail.
 """
 
 EXAMPLES = r"""
@@ -61,9 +61,10 @@ EXAMPLES = r"""
 RETURN = r"""
 findings:
   description:
-    - The findings of C(node.registered) and C(node.ready), with the keys that they have in the JSON report.
-    - Their C(hosts) are node names.
-  returned: unless an option is wrong
+    - The findings of C(node.registered) and C(node.ready), and of C(cluster.health) if the cluster cannot be read.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
+      of M(scaleguard.kube.artifact_check) do. Here C(hosts) holds the node's name.
+  returned: unless an option is invalid
   type: list
   elements: dict
   sample:
@@ -73,8 +74,9 @@ findings:
       hosts: [worker6]
       message: "worker6: NotReady, as the node has no CNI configuration"
 nodes:
-  description: The stage of each expected node, which is V(done) for one that is Ready.
-  returned: unless an option is wrong
+  description:
+    - The stage of each expected node, which is V(done) for one that is Ready. Empty if the cluster cannot be read.
+  returned: unless an option is invalid
   type: dict
   sample: {worker5: done, worker6: not_ready, worker7: absent}
 """

@@ -29,6 +29,11 @@ options:
     description: Whether the node finds the cluster by a file, so that the token needs no signature.
     type: bool
     default: false
+notes:
+  - With O(kubeconfig), it needs the rights that the collection's C(docs/security.md) lists for C(pre_scale).
+seealso:
+  - module: scaleguard.kube.version_check
+  - module: scaleguard.kube.node_wait
 """
 
 EXAMPLES = r"""
@@ -50,8 +55,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 findings:
-  description: The findings of the checks C(token.*), with the keys that they have in the JSON report.
-  returned: unless an option is wrong
+  description:
+    - The findings of the checks C(token.*), and of C(cluster.health) if the cluster cannot be read.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
+      of M(scaleguard.kube.artifact_check) do.
+  returned: unless an option is invalid
   type: list
   elements: dict
   sample:

@@ -10,15 +10,15 @@ short_description: Check that a new node's versions fit the cluster and the host
 version_added: 1.0.0
 description:
   - Compares the versions that a new node will get with the skew policy and with what the cluster runs.
-  - With O(check_host), it also checks the host that runs the module, its cgroups, kernel and installed programs.
-  - Whether kubespray's checksum tables know the versions is checked by the role C(scaleguard.kube.pre_scale).
+  - With O(check_host), it also checks the cgroups, kernel and installed programs of the host that runs the module.
+  - Whether kubespray's checksum tables know the versions is checked by the role P(scaleguard.kube.pre_scale#role).
 author: The scaleguard.kube contributors (!UNKNOWN)
 extends_documentation_fragment:
   - scaleguard.kube._findings
   - scaleguard.kube._cluster
 options:
   kube_version:
-    description: The version of the new node's kubeadm and kubelet, with or without a leading V(v).
+    description: The version of the new node's kubeadm and kubelet, in three parts, such as V(1.34.3) or V(v1.34.3).
     type: str
     required: true
   runtime:
@@ -27,10 +27,12 @@ options:
     choices: [containerd, crio, docker]
     default: containerd
   runtime_version:
-    description: The version of O(runtime) that will be installed. Without it, the installed one stays.
+    description: The version of O(runtime) that will be installed, in three parts. Without it, the installed one stays.
     type: str
   api_server_versions:
-    description: The versions of the API servers. With them the cluster is not read, as on a new host.
+    description:
+      - The versions of the API servers. With them the cluster is not read, so a new host needs no kubectl.
+      - Not together with O(kubeconfig).
     type: list
     elements: str
   check_host:
@@ -41,6 +43,9 @@ options:
     description: Whether the kubelet has C(failCgroupV1) off, and kubeadm ignores C(SystemVerification).
     type: bool
     default: false
+seealso:
+  - module: scaleguard.kube.artifact_check
+  - module: scaleguard.kube.token_check
 """
 
 EXAMPLES = r"""
@@ -61,8 +66,12 @@ EXAMPLES = r"""
 
 RETURN = r"""
 findings:
-  description: The findings of the checks C(version.*), with the keys that they have in the JSON report.
-  returned: unless an option is wrong
+  description:
+    - The findings of C(version.skew) and C(version.drift), and with O(check_host) of C(version.installed) and
+      C(version.platform). If the cluster cannot be read, C(cluster.health) says why.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
+      of M(scaleguard.kube.artifact_check) do.
+  returned: unless an option is invalid
   type: list
   elements: dict
   sample:

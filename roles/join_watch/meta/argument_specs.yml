@@ -26,32 +26,56 @@ argument_specs:
           - Needs the Python package C(promql-parser) on the controller.
         type: str
       scaleguard_kubeconfig:
-        description: A kubeconfig on the controller. By default the cluster is read with kubectl on a control-plane host.
+        description:
+          - A kubeconfig on the controller, which needs the Python package C(kubernetes) there.
+          - Without it, the cluster is read with kubectl on a host of C(kube_control_plane).
         type: str
       scaleguard_context:
-        description: The context of O(scaleguard_kubeconfig).
+        description: The context of O(scaleguard_kubeconfig), if not its current one.
         type: str
       scaleguard_kubespray_dir:
         description:
-          - The kubespray checkout, whose defaults give the names of Nodes and the place of kubectl.
+          - The kubespray checkout. A relative path starts at the working directory.
           - By default the working directory if it is one, else the installed collection, else none (plain kubeadm).
         type: str
       scaleguard_probe_timeout:
-        description: How long one request or SSH connection may take.
+        description: How long one probe, API request or SSH connection may take.
         type: str
         default: 10s
+      scaleguard_extra_findings:
+        description:
+          - A list of your own findings, for the same report and gate. Each has C(check), C(status) and C(message).
+        type: raw
+        default: []
       scaleguard_skip:
-        description: Check ids or globs, such as V(join.churn), that are left out, and so raise no alert.
+        description:
+          - A list of check ids or globs, such as V(host.*), to leave out. They show as V(skip) in the report.
+          - They raise no alert.
         type: raw
         default: []
       scaleguard_warn_only:
-        description: Check ids or globs that never make the run fail, even with O(scaleguard_strict).
+        description: A list of check ids or globs that never block, even with O(scaleguard_strict).
         type: raw
         default: []
       scaleguard_strict:
-        description: Whether warnings make the run fail too.
+        description: Whether warnings block too.
         type: bool
         default: false
       scaleguard_report_dir:
-        description: The directory on the controller for C(join_watch.json), C(join_watch.xml) and C(join_watch.md).
+        description:
+          - The directory on the controller for the reports, which are named after the role and end in C(.json), C(.xml)
+            (JUnit) and C(.md).
         type: str
+    examples: |
+      # The playbook of the same name needs no play of yours:
+      #   ansible-playbook scaleguard.kube.join_watch -e scaleguard_kubeconfig=~/.kube/prod
+
+      - name: Make one pass, and write its metrics
+        hosts: localhost
+        gather_facts: false
+        tags: always
+        roles:
+          - role: scaleguard.kube.join_watch
+            vars:
+              scaleguard_kubeconfig: ~/.kube/prod
+              scaleguard_metrics_file: /var/lib/prometheus/node-exporter/prod.prom

@@ -22,22 +22,33 @@ argument_specs:
         type: str
       scaleguard_kubeconfig:
         description:
-          - For EKS Anywhere, the kubeconfig of the management cluster.
-          - Without it, that cluster is read with kubectl on a host of the group C(kube_control_plane).
+          - A kubeconfig on the controller, which needs the Python package C(kubernetes) there.
+          - Without it, the cluster is read with kubectl on a host of C(kube_control_plane).
+          - The cluster is the management cluster of EKS Anywhere. For other providers none is read.
         type: str
       scaleguard_context:
-        description: The context of O(scaleguard_kubeconfig).
+        description: The context of O(scaleguard_kubeconfig), if not its current one.
         type: str
       scaleguard_probe_timeout:
-        description: How long one API request or SSH connection may take.
+        description: How long one probe, API request or SSH connection may take.
         type: str
         default: 10s
+      scaleguard_kubespray_dir:
+        description:
+          - The kubespray checkout. A relative path starts at the working directory.
+          - By default the working directory if it is one, else the installed collection, else none (plain kubeadm).
+        type: str
+      scaleguard_extra_findings:
+        description:
+          - A list of your own findings, for the same report and gate. Each has C(check), C(status) and C(message).
+        type: raw
+        default: []
       scaleguard_skip:
-        description: Check ids or globs, such as V(pool.no_change), that are left out. They stay visible in the report.
+        description: A list of check ids or globs, such as V(host.*), to leave out. They show as V(skip) in the report.
         type: raw
         default: []
       scaleguard_warn_only:
-        description: Check ids or globs that never block, even with O(scaleguard_strict).
+        description: A list of check ids or globs that never block, even with O(scaleguard_strict).
         type: raw
         default: []
       scaleguard_strict:
@@ -45,5 +56,20 @@ argument_specs:
         type: bool
         default: false
       scaleguard_report_dir:
-        description: The directory on the controller for C(pool_check.json), C(pool_check.xml) and C(pool_check.md).
+        description:
+          - The directory on the controller for the reports, which are named after the role and end in C(.json), C(.xml)
+            (JUnit) and C(.md).
         type: str
+    examples: |
+      # The playbook of the same name needs no play of yours:
+      #   ansible-playbook scaleguard.kube.pool_check -e scaleguard_pool_change=plan.json
+
+      - name: Stop unless AKS will take the template
+        hosts: localhost
+        gather_facts: false
+        tags: always
+        roles:
+          - role: scaleguard.kube.pool_check
+            vars:
+              scaleguard_pool_change: main.json
+              scaleguard_pool_current: today.json

@@ -6,8 +6,11 @@ argument_specs:
     description:
       - Waits until each expected node is registered, is Ready and runs its DaemonSets, then compares it with the
         inventory and has the API server reach its kubelet.
-      - The expected nodes are the C(kube_node) hosts inside C(--limit), or those of O(scaleguard_node_selector).
+      - The expected nodes are the C(kube_node) hosts inside C(--limit); with no limit, all of them.
+        For nodes that are in no inventory, set O(scaleguard_node_selector).
       - Hosts are contacted only to explain a failure.
+      - For hosts of an inventory, run it in a play on C(all) with the C(linear) strategy, after the join and not beside
+        it.
     author: The scaleguard.kube contributors (!UNKNOWN)
     options:
       scaleguard_ready_timeout:
@@ -15,11 +18,14 @@ argument_specs:
         type: str
         default: 5m
       scaleguard_settle_time:
-        description: How long a node must have been Ready.
+        description: How long a node must have been Ready, and each container of its DaemonSet pods running.
         type: str
         default: 5s
       scaleguard_node_selector:
-        description: A label selector, such as V(pool=gpu), for nodes that are in no inventory. Each match is checked.
+        description:
+          - A label selector, such as V(pool=gpu), for nodes that are in no inventory. Each match is checked, unless it
+            is being deleted.
+          - Set it with O(scaleguard_node_count), in place of C(--limit). The playbook C(scale) ignores both.
         type: str
       scaleguard_node_count:
         description: How many nodes must match O(scaleguard_node_selector), at least.
@@ -39,21 +45,24 @@ argument_specs:
         type: str
         default: 10s
       scaleguard_kubeconfig:
-        description: A kubeconfig on the controller. By default the cluster is read with kubectl on a control-plane host.
+        description:
+          - A kubeconfig on the controller, which needs the Python package C(kubernetes) there.
+          - Without it, the cluster is read with kubectl on a host of C(kube_control_plane).
         type: str
       scaleguard_context:
-        description: The context of O(scaleguard_kubeconfig).
+        description: The context of O(scaleguard_kubeconfig), if not its current one.
         type: str
       scaleguard_extra_findings:
-        description: The site's own findings, for the same report and gate. Each has C(check), C(status) and C(message).
+        description:
+          - A list of your own findings, for the same report and gate. Each has C(check), C(status) and C(message).
         type: raw
         default: []
       scaleguard_skip:
-        description: Check ids or globs, such as V(host.*), that are not run. They stay visible in the report.
+        description: A list of check ids or globs, such as V(host.*), to leave out. They show as V(skip) in the report.
         type: raw
         default: []
       scaleguard_warn_only:
-        description: Check ids or globs that never block, even with O(scaleguard_strict).
+        description: A list of check ids or globs that never block, even with O(scaleguard_strict).
         type: raw
         default: []
       scaleguard_strict:
@@ -68,5 +77,24 @@ argument_specs:
         choices: [stop, drop_hosts]
         default: stop
       scaleguard_report_dir:
-        description: The directory on the controller for C(post_scale.json), C(post_scale.xml) and C(post_scale.md).
+        description:
+          - The directory on the controller for the reports, which are named after the role and end in C(.json), C(.xml)
+            (JUnit) and C(.md).
         type: str
+    seealso:
+      - module: scaleguard.kube.node_wait
+        description: Only the wait for Ready nodes, as one task.
+    examples: |
+      # The playbook of the same name needs no play of yours:
+      #   ansible-playbook -i inventory/prod -b scaleguard.kube.post_scale --limit worker6
+
+      - name: Wait for a pool that is in no inventory
+        hosts: localhost
+        gather_facts: false
+        tags: always
+        roles:
+          - role: scaleguard.kube.post_scale
+            vars:
+              scaleguard_kubeconfig: ~/.kube/prod
+              scaleguard_node_selector: pool=gpu
+              scaleguard_node_count: 6
