@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 from itertools import groupby
+from typing import NamedTuple
 
 from tests.lab.collection import collections_path
 from tests.lab.state import CHECKOUT
@@ -15,29 +16,42 @@ _INTRODUCTION = """\
 # Checks
 
 `make docs` writes this page from the checks' declarations. The ids are stable, and are what `scaleguard_skip` and
-`scaleguard_warn_only` take. Each finding carries its own cause and fix.
+`scaleguard_warn_only` take. The remedies here are general: a finding has its own `cause`, and a `fix` that names your
+host, URL or variable. A finding that is `unknown` says instead what kept the check from an answer.
 """
-_STAGES = {
-    "Before a scale-out: `pre_scale`": (
-        "artifact",
-        "token",
-        "network",
-        "version",
-        "inventory",
-        "kubespray",
-        "host",
-        "cluster",
+
+
+class _Stage(NamedTuple):
+    title: str
+    families: tuple[str, ...]
+    details: str
+
+
+_STAGES = (
+    _Stage(
+        "Before a scale-out: `pre_scale`",
+        ("artifact", "token", "network", "version", "inventory", "kubespray", "host", "cluster"),
+        "The rules and limits are in [artifacts.md](artifacts.md), [host-checks.md](host-checks.md) and "
+        "[plan.md](plan.md).",
     ),
-    "After it: `post_scale`": ("node", "cluster.undisturbed"),
-    "Joins that nobody is watching: `join_watch`": ("join", "alert"),
-    "Node-pool changes: `pool_check`": ("pool",),
-}
+    _Stage(
+        "After it: `post_scale`",
+        ("node", "cluster.undisturbed"),
+        "[post_scale.md](post_scale.md#stages-and-causes) has the causes.",
+    ),
+    _Stage(
+        "Joins that nobody is watching: `join_watch`",
+        ("join", "alert"),
+        "[alerts.md](alerts.md) has the rules, and a runbook for each alert.",
+    ),
+    _Stage("Node-pool changes: `pool_check`", ("pool",), "[pools.md](pools.md) has each provider's rules and causes."),
+)
 
 
 def page() -> str:
     sys.path.append(str(collections_path()))
     catalogue = import_module("ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue").catalogue()
-    stage_of = {family: stage for stage, families in _STAGES.items() for family in families}
+    stage_of = {family: stage for stage in _STAGES for family in stage.families}
 
     def family(check: str) -> str:
         return check if check in stage_of else check.partition(".")[0]
@@ -45,8 +59,8 @@ def page() -> str:
     ordered = sorted(catalogue, key=lambda check: (list(stage_of).index(family(check)), check))
     text = _INTRODUCTION
     for stage, checks in groupby(ordered, lambda check: stage_of[family(check)]):
-        text += f"\n## {stage}\n\n| id | holds when |\n|---|---|\n"
-        text += "".join(f"| `{check}` | {catalogue[check].purpose} |\n" for check in checks)
+        text += f"\n## {stage.title}\n\n{stage.details}\n\n| id | holds when | if it does not |\n|---|---|---|\n"
+        text += "".join(f"| `{check}` | {catalogue[check].purpose} | {catalogue[check].fix} |\n" for check in checks)
     return text
 
 
