@@ -94,7 +94,7 @@ def smoke(node: str | None, tried: Smoke | None, inspection: Inspection, *, chec
         yield from _left_behind(tried.left) if tried and tried.left else ()
     elif tried and node in tried.refused:
         message = f"the smoke pod could not be created: {quoted(tried.refused[node].message)}"
-        fix = f"allow the pod in the namespace {NAMESPACE} (docs/post_scale.md), or unset scaleguard_smoke_image"
+        fix = f"allow the pod in the namespace {NAMESPACE} (docs/security.md), or unset scaleguard_smoke_image"
         yield problem(Status.UNKNOWN, "pod_refused", message, fix=fix)
     elif tried and node in tried.pods:
         yield _outcome(tried.pods[node], tried)
