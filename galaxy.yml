@@ -15,14 +15,31 @@ tags:
   - kubeadm
   - preflight
 dependencies: {}
+# A pattern is matched with the whole path, and its * also matches a slash. tests/unit/test_tarball.py holds the result.
 build_ignore:
+  # For developers
   - .*
   - "*/.*"
   - CONTRIBUTING.md
   - Makefile
   - changelogs/config.yaml
   - changelogs/fragments
-  - dist
   - extensions
   - pyproject.toml
   - tests
+  # What work leaves in a checkout
+  - "*.log"
+  - "*.orig"
+  - "*.patch"
+  - "*.rej"
+  - "*.tar.gz"
+  - "*~"
+  - ansible.cfg
+  - ansible_collections
+  - build
+  - collections
+  - dist
+  - inventory*
+  - reports
+  - uv.lock
+  - venv*

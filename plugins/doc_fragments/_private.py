@@ -13,6 +13,8 @@ options:
     description: What the role wants to know, in a form that is internal to the collection.
     type: dict
     required: true
+requirements:
+  - Python 3.8 or later
 notes:
   - This module is private to the roles of C(scaleguard.kube), and may change or go in any release.
 """
