@@ -8,6 +8,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Tuple
 
+RUNTIME_OF = {"cri-o": "crio"}
+"""Where a Node calls its runtime otherwise than container_manager does."""
+
 
 @dataclass(frozen=True)
 class Pins:

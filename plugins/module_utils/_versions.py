@@ -23,6 +23,10 @@ class Version(NamedTuple):
     def series(self) -> Version:
         return Version(self.major, self.minor)
 
+    def meets(self, pin: str) -> bool:
+        """A pin such as Docker's `28.3` leaves the patch to the package manager, and `latest` all of it."""
+        return find_version(pin) in (None, self if pin.count(".") > 1 else self.series)
+
 
 def find_version(text: str) -> Version | None:
     """The first version in `text`, such as `v1.34.3-eks-1`, `containerd://2.2.3` or a program's `--version`."""

@@ -81,6 +81,7 @@ from ..module_utils._durations import parse_duration, parse_timeout
 from ..module_utils._findings import Finding
 from ..module_utils._join.model import Join
 from ..module_utils._join.probe import JoinQuestion, probe_join
+from ..module_utils._join.visits import plan_visits
 from ..module_utils._module import Module, findings_spec
 
 _PARTS = ("cluster_info", "tokens", "denied", "signatures", "controller_manager")
@@ -106,7 +107,7 @@ def judge(options: Mapping[str, Any]) -> Iterator[Finding]:
         if obstacle:
             yield network.login.declared.blocked(obstacle)
         else:
-            visits = network.plan_visits(Join(file_discovery=True), digest.cluster_info, given)
+            visits = plan_visits(Join(file_discovery=True), digest.cluster_info, given)
             outcomes = probe_join(
                 JoinQuestion(digest.cluster_info.ca, visits), parse_timeout(options["timeout"], "timeout")
             )

@@ -9,6 +9,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._checks import net
 from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.tokens import ClusterInfo, parse_token
 from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint, Join
 from ansible_collections.scaleguard.kube.plugins.module_utils._join.probe import JoinQuestion, Visit, probe_join
+from ansible_collections.scaleguard.kube.plugins.module_utils._join.visits import plan_visits
 from tests.lab.artifacts.scripted import Answer, Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
 
@@ -25,7 +26,7 @@ def at(address):
 def walk(cluster):
     def run(join, server=None, token="", timeout=30):
         info = ClusterInfo(server or cluster.server, cluster.ca_file.read_text())
-        visits = network.plan_visits(join, info, parse_token(token))
+        visits = plan_visits(join, info, parse_token(token))
         seen = probe_join(JoinQuestion(info.ca, visits), timeout)
         findings = [
             *network.api(join, visits, seen),

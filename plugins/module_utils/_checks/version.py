@@ -5,9 +5,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, Iterator, Sequence
 
 from .._findings import Finding, Status, check, passed, problem, skipped
+from .._pins import RUNTIME_OF
 from .._versions import Version, find_version
 from .cluster import unread
 
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from .._cluster.digest import Digest
     from .._pins import Pins
 
-_RUNTIME_NAMES = {"containerd": "containerd", "crio": "cri-o", "docker": "docker"}
 _NETWORK_IMAGES = {
     "calico": ("calico/node", "calico-node"),
     "cilium": ("cilium",),
@@ -92,24 +93,24 @@ def drift(pins: Pins, cluster: Digest) -> Iterator[Finding]:
             _networks(pins, cluster),
         ),
     )
-    findings = [_compare(*each) for each in compared if each[2] and each[3]]
+    findings = [_compare(*each) for each in compared if find_version(each[2]) and each[3]]
     yield from findings or [skipped("nothing_to_compare", "the cluster runs nothing that has a pin to compare with")]
 
 
 def _compare(name: str, variable: str, pin: str, running: Sequence[Version]) -> Finding:
     wanted = find_version(pin)
-    whole = pin.count(".") > 1  # a pin such as 28.3 leaves the patch to the package manager
-    if any(wanted == (version if whole else version.series) for version in running):
+    if any(version.meets(pin) for version in running):
         return passed(f"{name} {wanted} is what the cluster runs", subject=variable)
-    commonest = max(running, key=running.count)
+    commonest = Counter(running).most_common(1)[0][0]
     message = f"the new node will have {name} {wanted}, while the cluster runs {commonest}"
     fix = f"set {variable} to {commonest}, unless the change is meant"
     return problem(Status.WARN, "differs", message, fix=fix, subject=variable)
 
 
 def _runtimes(pins: Pins, cluster: Digest) -> list[Version]:
-    prefix = f"{_RUNTIME_NAMES.get(pins.runtime)}://"
-    return _versions([node.runtime for node in cluster.nodes if node.runtime.startswith(prefix)])
+    """Each once, the commonest first."""
+    runtimes = (runtime.partition("://") for runtime, _count in Counter(n.runtime for n in cluster.nodes).most_common())
+    return _versions([version for name, _separator, version in runtimes if RUNTIME_OF.get(name, name) == pins.runtime])
 
 
 def _networks(pins: Pins, cluster: Digest) -> list[Version]:

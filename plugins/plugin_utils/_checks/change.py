@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from ...module_utils._cluster.nodes import Node
 from ...module_utils._findings import Finding, Status, check, passed, problem
+from ...module_utils._pins import RUNTIME_OF
 from ...module_utils._versions import find_version
 from .._report.wording import some
 
-_RUNTIMES = {"cri-o": "crio"}
 _PLAYBOOKS = {
     "kube_control_plane": "list it last in kube_control_plane, and run cluster.yml",
     "etcd": "run cluster.yml with --limit etcd,kube_control_plane, as kubespray's docs on adding nodes say",
@@ -88,13 +88,13 @@ def _changes(host: Joined, *, adds: bool) -> Iterator[tuple[str, str]]:
     if _differs(host.node.kubelet, host.kube_version):
         yield "kube_version", f"replace kubelet {find_version(host.node.kubelet)} with {host.kube_version}"
     name, _separator, version = host.node.runtime.partition("://")
-    if host.runtime and name and (_RUNTIMES.get(name, name) != host.runtime or _differs(version, host.runtime_version)):
+    is_other = RUNTIME_OF.get(name, name) != host.runtime or _differs(version, host.runtime_version)
+    if host.runtime and name and is_other:
         yield "runtime_version", f"replace {name} {version} with {host.runtime} {host.runtime_version}".strip()
     if adds and host.runtime and host.lists_workers:
         yield "no_proxy", f"restart {host.runtime}, as the generated no_proxy gains the new hosts"
 
 
 def _differs(running: str, wanted: str) -> bool:
-    """Docker's version is pinned without its patch number, or as `latest`."""
-    have, want = find_version(running), find_version(wanted)
-    return bool(have and want and (have if wanted.count(".") > 1 else have.series) != want)
+    version = find_version(running)
+    return bool(version and not version.meets(wanted))

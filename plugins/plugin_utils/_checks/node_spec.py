@@ -47,9 +47,8 @@ def spec(state: NodeState, wanted: NodeSpec, *, is_ready: bool) -> Iterator[Find
 
 
 def _identity(state: NodeState, wanted: NodeSpec) -> Iterator[Finding]:
-    runs, pin = find_version(state.node.kubelet), find_version(wanted.version)
-    whole = wanted.version.count(".") > 1
-    if pin and (runs if whole else runs and runs.series) != pin:
+    runs = find_version(state.node.kubelet)
+    if find_version(wanted.version) and not (runs and runs.meets(wanted.version)):
         origin = "kube_version" if wanted.pinned else "kubespray's default kube_version"
         message = f"the kubelet is {state.node.kubelet or 'of no version'}, and {origin} is {wanted.version}"
         fix = "set kube_version to what the node should run, and install that kubelet on the host"

@@ -31,4 +31,5 @@ def scope(limit: str, workers: Sequence[str], joined: Sequence[str], *, reconfig
         message = f"scale.yml will also reconfigure hosts that have joined already: {some(joined)}"
         yield problem(Status.WARN, "includes_joined", message, fix="name only the new hosts in --limit")
     else:
-        yield passed(f"new hosts: {some([host for host in workers if host not in joined])}")
+        old = set(joined)
+        yield passed(f"new hosts: {some([host for host in workers if host not in old])}")

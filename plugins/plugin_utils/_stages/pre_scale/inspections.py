@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....module_utils._artifacts.model import Artifacts
-from ....module_utils._checks.network import plan_visits
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.settings import LiveSettings
 from ....module_utils._host.inspection import InspectionQuestion
 from ....module_utils._host.probes import Probed, ProbeQuestion
 from ....module_utils._host.survey import Survey
+from ....module_utils._join.visits import plan_visits
 from ..._ansible.playbook import fact_variables
 from ..._ansible.variables import Variables
 from ..._kubespray.assumptions import assumptions_for

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 from ....module_utils._artifacts.images import image_architecture
 from ....module_utils._artifacts.model import Artifacts
-from ....module_utils._checks.network import plan_visits
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.tokens import parse_token
 from ....module_utils._host.inspection import InspectionQuestion
 from ....module_utils._host.probes import Probed, ProbeQuestion, run_probes
 from ....module_utils._host.survey import Survey
 from ....module_utils._join.probe import JoinQuestion
+from ....module_utils._join.visits import plan_visits
 from ..._plan.agents import with_agents
 from ..._plan.model import CONTROLLER, Plan
 from ..._plan.node import given_labels, given_taints, own_labels

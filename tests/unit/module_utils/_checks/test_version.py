@@ -47,6 +47,7 @@ def test_skew_never_passes_unread():
     [
         (Pins("1.34.3", runtime="containerd", runtime_version="2.2.3"), {}),
         (Pins("1.34.3", runtime="docker", runtime_version="28.3"), {}),
+        (Pins("1.34.3", runtime="docker", runtime_version="latest"), {}),
         (Pins("1.34.3", runtime="crio", runtime_version="1.34.0"), {}),
         (Pins("1.35.0", network_plugin="calico", network_plugin_version="3.31.5"), {}),
         (Pins("1.34.1"), {"kube_version": "differs"}),
