@@ -9,6 +9,8 @@ import gc
 import multiprocessing
 import os
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +19,9 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Generic, TypeVar
 
 Result = TypeVar("Result")
+
+GRACE = 3.0
+"""Seconds that a job gets to clean up, after its deadline or the end of the run."""
 
 # Ansible's own workers are forks too; a fork inherits the inventory, the vault secrets and the loaded plugins.
 _FORK = multiprocessing.get_context("fork")
@@ -31,10 +36,11 @@ class Job(Generic[Result]):
         self._pool, self._work, self._seconds = pool, work, seconds
         self._outcome: Result | Exception = late
         self._process: BaseProcess | None = None
+        self._cancelled = False
         self.done = False
 
     def result(self) -> Result:
-        """Wait for what the work returned, or raise what it raised."""
+        """Wait for what the work returned, or raise what it raised: a ChildProcessError if its process died."""
         while not self.done:
             self._pool.advance(self)
         if isinstance(self._outcome, Exception):
@@ -43,15 +49,18 @@ class Job(Generic[Result]):
 
     def start(self) -> Connection:
         reader, writer = _FORK.Pipe(duplex=False)
-        self._process = _FORK.Process(target=self._run, args=(writer,))
+        self._process = _FORK.Process(target=self._run, args=(writer, os.getpid()))
         self._process.start()
         writer.close()
         return reader
 
     def collect(self, reader: Connection) -> None:
-        with reader, suppress(EOFError):
-            self._outcome = reader.recv()
         self.done = True
+        try:
+            with reader:
+                self._outcome = reader.recv()
+        except (EOFError, OSError):
+            self._bury()
         if self._process:
             self._process.join()
 
@@ -59,24 +68,54 @@ class Job(Generic[Result]):
         """Bring the deadline forward to now."""
         if not self._process:
             self.done = True
-        elif not self.done and self._process.pid:
+        elif not self._cancelled and not self.done and self._process.is_alive() and self._process.pid:
             os.kill(self._process.pid, signal.SIGALRM)
+            self._cancelled = True
 
-    def _run(self, writer: Connection) -> None:
+    def _bury(self) -> None:
+        """The process went without a word, as under the OOM killer, and could not end what it had started."""
+        if not (self._process and self._process.pid):
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.join()
+        if not self._cancelled:
+            code = self._process.exitcode or 0
+            how = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
+            self._outcome = ChildProcessError(f"its process on the controller {how}")
+
+    def _run(self, writer: Connection, parent: int) -> None:
         # In a session of its own, ssh cannot prompt at the terminal, and is ended together with the job.
         os.setsid()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the worker's handler would end the worker
         gc.freeze()  # or the collector would walk, and so copy, all that the fork inherited
+
+        def interrupt(*_signal: object) -> None:
+            """Have the work and its programs remove their files. That may hang too, as on a host that is lost."""
+            signal.signal(signal.SIGALRM, _end_session)
+            signal.setitimer(signal.ITIMER_REAL, GRACE)
+            writer.send(self._outcome)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            os.killpg(0, signal.SIGINT)
+            raise _Overdue
+
         outcome: Result | Exception
         try:
-            signal.signal(signal.SIGALRM, _overdue)
+            signal.signal(signal.SIGALRM, interrupt)
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
+            threading.Thread(target=_follow, args=(parent,), daemon=True).start()
             try:
                 outcome = self._work()
             except Exception as error:  # noqa: BLE001 - raised again by result()
                 outcome = error
+            if signal.getsignal(signal.SIGALRM) is not interrupt:
+                raise _Overdue  # an error during the clean-up took its place
             signal.signal(signal.SIGALRM, signal.SIG_IGN)
         except _Overdue:
-            os.killpg(0, signal.SIGKILL)
+            with suppress(ChildProcessError):
+                while True:
+                    os.wait()
+            _end_session()
         else:
             writer.send(outcome)
 
@@ -122,5 +161,14 @@ class Pool:
                 self._running[job.start()] = job
 
 
-def _overdue(*_signal: object) -> None:
-    raise _Overdue
+def _follow(parent: int) -> None:
+    """Ctrl-C reaches only Ansible's own processes, and ends them without any clean-up."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
+    time.sleep(GRACE)
+    _end_session()
+
+
+def _end_session(*_signal: object) -> None:
+    os.killpg(0, signal.SIGKILL)

@@ -1,10 +1,14 @@
+import multiprocessing
 import os
+import select
 import subprocess
 import time
 
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible import processes
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.processes import Pool
+from tests.lab.loopback.process import wait_until
 
 
 def test_results_come_back_to_their_own_jobs():
@@ -39,3 +43,58 @@ def test_a_job_starts_before_its_result_is_awaited():
     os.close(writer)
     assert os.read(reader, 1) == b"x"
     assert job.result() == 1
+
+
+def test_a_late_job_and_its_programs_may_clean_up(tmp_path):
+    own, programs = tmp_path / "own", tmp_path / "programs"
+
+    def work():
+        own.touch()
+        try:
+            os.spawnlp(os.P_WAIT, "sh", "sh", "-c", f"trap 'rm {programs}' INT; touch {programs}; sleep 600")
+        finally:
+            own.unlink()
+
+    pool = Pool(1)
+    job = pool.submit(work, seconds=600, late="late")
+    wait_until(programs.exists, "the program to start")
+    pool.close()
+    assert (job.result(), list(tmp_path.iterdir())) == ("late", [])
+
+
+def test_a_clean_up_that_hangs_is_ended_too(monkeypatch):
+    def work():
+        try:
+            time.sleep(600)
+        finally:
+            time.sleep(600)
+
+    monkeypatch.setattr(processes, "GRACE", 0.1)
+    assert Pool(1).submit(work, seconds=0.2, late="late").result() == "late"
+
+
+def test_a_job_that_is_killed_is_not_late_and_leaves_no_program():
+    reader, writer = os.pipe()
+    job = Pool(1).submit(
+        lambda: subprocess.call(["sh", "-c", "kill -9 $PPID; sleep 600"], stdout=writer), seconds=600, late="late"
+    )
+    with pytest.raises(ChildProcessError, match="killed by signal 9"):
+        job.result()
+    os.close(writer)
+    assert os.read(reader, 1) == b""
+
+
+def test_no_job_outlives_its_parent(monkeypatch):
+    """One of the two is stuck with a result that is larger than its pipe."""
+    reader, writer = os.pipe()
+
+    def parent():
+        pool = Pool(2)
+        pool.submit(lambda: time.sleep(600), seconds=600, late=None)
+        pool.submit(lambda: "x" * 10**6, seconds=600, late=None)
+        os._exit(0)
+
+    monkeypatch.setattr(processes, "GRACE", 0.1)
+    multiprocessing.get_context("fork").Process(target=parent).start()
+    os.close(writer)
+    assert select.select([reader], [], [], 60)[0]
