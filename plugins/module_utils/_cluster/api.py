@@ -8,20 +8,29 @@ from __future__ import annotations
 import json
 import time
 from abc import ABC, abstractmethod
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, ContextManager, Dict, Iterator, Mapping, Protocol
 from urllib.parse import urlencode
+
+from .._concurrency import side_by_side
+from .._durations import spoken
 
 Object = Dict[str, Any]
 """An API object as the server sent it. It is reduced to a dataclass before it leaves this layer."""
 
 AWAY = ("unreachable", "timeout", "server_error", "rate_limited")
 """The causes that waiting may cure."""
+IN_DOUBT = ("unreachable", "timeout", "server_error", "conflict")
+"""The causes after which an object may have been created all the same. A repeated request conflicts with the first."""
 MAX_REPLY = 64 * 2**20
+"""For a reply, and for one event of a watch."""
+PIECE = 2**16
+_PATIENCE = 3
+"""How many times its timeout a request may take while bytes keep coming."""
 _PAGE = 250
-_ATTEMPTS = 3
+_PAUSES = (0.5, 1.0)
 _TRANSIENT = (429, 500, 502, 503, 504)
 _CAUSES = {
     400: "bad_request",
@@ -63,8 +72,6 @@ class Reply(Protocol):
 
     def read(self, size: int, /) -> bytes: ...
 
-    def __iter__(self) -> Iterator[bytes]: ...
-
 
 class Api(ABC):
     """Every method raises ApiError, and may be called from several threads."""
@@ -78,6 +85,10 @@ class Api(ABC):
         self, method: str, target: str, body: bytes | None, headers: Mapping[str, str], timeout: float
     ) -> ContextManager[Reply]:
         """One request. What goes wrong on the way, also while the reply is read, is an ApiError."""
+
+    @abstractmethod
+    def pieces(self, reply: Any) -> Iterator[bytes]:
+        """The body of a reply from `send` as it arrives, at most PIECE bytes at a time."""
 
     def now(self) -> float:
         """The time by the API server's clock, which decides when a token or a lease has expired."""
@@ -131,34 +142,58 @@ class Api(ABC):
     def watch(self, path: str, seconds: int, **query: object) -> Iterator[Object]:
         """The events of the next `seconds`. A resourceVersion that is too old raises with the cause `expired`."""
         target = _target(path, {**query, "watch": 1, "allowWatchBookmarks": "true", "timeoutSeconds": seconds})
-        with ExitStack() as stack:
-            reply = stack.enter_context(self._open("GET", target, None, seconds + self.timeout))
-            for line in reply:
+        with self._open("GET", target, None, seconds + self.timeout) as reply:
+            for line in _lines(self.pieces(reply), path, seconds + self.timeout):
                 event = _decode(line)
                 if event.get("type") == "ERROR":
                     raise _refusal(event["object"].get("code", 500), event["object"].get("message", ""))
                 yield event
 
     def _fetch(self, method: str, target: str, body: bytes | None = None) -> bytes:
+        def give_up(_target: str) -> bytes:
+            raise ApiError("timeout", f"the API server had not finished answering after {spoken(limit)}")
+
+        limit = _PATIENCE * self.timeout + sum(_PAUSES)
+        return side_by_side(lambda it: self._read(method, it, body), [target], timeout=limit, late=give_up)[0]
+
+    def _read(self, method: str, target: str, body: bytes | None) -> bytes:
         with self._open(method, target, body, self.timeout) as reply:
-            data = reply.read(MAX_REPLY + 1)
+            data, announced = reply.read(MAX_REPLY + 1), reply.headers.get("Content-Length", "")
         if len(data) > MAX_REPLY:
             raise ApiError("too_large", f"the reply to {method} {target} exceeds {MAX_REPLY >> 20} MiB")
+        if announced.isdecimal() and len(data) < int(announced):
+            raise ApiError("unreachable", f"the API server's reply to {method} {target} broke off")
         return data
 
     @contextmanager
     def _open(self, method: str, target: str, body: bytes | None, timeout: float) -> Iterator[Reply]:
         headers = {"Accept": "application/json, */*", "Content-Type": "application/json", "User-Agent": "scaleguard"}
-        for attempt in range(1, _ATTEMPTS + 1):
+        for pause in (*_PAUSES, 0):
             with self.send(method, target, body, headers, timeout) as reply:
-                if reply.headers.get("Date"):
-                    self._clock = parsedate_to_datetime(reply.headers["Date"]).timestamp(), time.monotonic()
+                with suppress(TypeError, ValueError):
+                    self._clock = parsedate_to_datetime(reply.headers.get("Date", "")).timestamp(), time.monotonic()
                 if reply.status < 300:
                     yield reply
                     return
-                if reply.status not in _TRANSIENT or attempt == _ATTEMPTS:
+                if reply.status not in _TRANSIENT or not pause:
                     raise _refusal(reply.status, _reason(reply.read(2**16)))
-            time.sleep(attempt / 2)
+            time.sleep(pause)
+
+
+def _lines(pieces: Iterator[bytes], path: str, seconds: float) -> Iterator[bytes]:
+    deadline, pending = time.monotonic() + seconds, bytearray()
+    for piece in pieces:
+        *ends, start = piece.split(b"\n")
+        for end in ends:
+            yield bytes(pending) + end
+            pending.clear()
+        pending += start
+        if len(pending) > MAX_REPLY:
+            raise ApiError("too_large", f"an event of {path} exceeds {MAX_REPLY >> 20} MiB")
+        if time.monotonic() > deadline:
+            raise ApiError("timeout", f"the API server had not ended the watch on {path} after {spoken(seconds)}")
+    if pending:
+        raise ApiError("unreachable", f"the API server's watch on {path} broke off")
 
 
 def _target(path: str, query: Mapping[str, object]) -> str:
@@ -169,7 +204,7 @@ def _target(path: str, query: Mapping[str, object]) -> str:
 def _decode(data: bytes) -> Object:
     try:
         return dict(json.loads(data))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise ApiError("not_an_api", "the server's reply is not a Kubernetes object") from error
 
 

@@ -12,7 +12,7 @@ from typing import Any, Iterator, Mapping
 from ansible.module_utils.basic import missing_required_lib
 
 from .._durations import spoken
-from .api import Api, ApiError, Reply
+from .api import PIECE, Api, ApiError, Reply
 
 
 class _Client(Api):
@@ -46,6 +46,9 @@ class _Client(Api):
             if isinstance(error, exceptions.TimeoutError) and not isinstance(error, exceptions.NewConnectionError):
                 raise ApiError("timeout", f"{server} gave no answer within {spoken(timeout)}") from error
             raise ApiError("unreachable", f"{server} cannot be reached: {error.__cause__ or error}") from error
+
+    def pieces(self, reply: Any) -> Iterator[bytes]:
+        yield from reply.stream(PIECE)
 
 
 @contextmanager

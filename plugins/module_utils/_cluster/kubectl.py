@@ -18,11 +18,11 @@ import socket
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Iterator, Mapping
 
 from .._durations import spoken
-from .api import Api, ApiError, Reply
+from .api import PIECE, Api, ApiError, Reply
 
 _PR_SET_PDEATHSIG = 1
 _ALSO_IN = ("/usr/local/bin", "/opt/bin")  # sudo's secure_path often lacks kubespray's bin_dir
@@ -53,6 +53,9 @@ class _Kubectl(Api):
             raise ApiError("timeout", f"the API server gave kubectl no answer within {spoken(timeout)}") from error
         except (OSError, HTTPException) as error:
             raise ApiError("unreachable", f"kubectl lost the API server: {error!r}") from error
+
+    def pieces(self, reply: HTTPResponse) -> Iterator[bytes]:
+        return iter(lambda: reply.read1(PIECE), b"")
 
 
 @contextmanager

@@ -79,6 +79,8 @@ def _read_parts(api: Api) -> dict[str, list[object] | Failure | None]:
             return _read_kind(api, kinds[name]) if name in kinds else list(_READERS[name](api))
         except ApiError as error:
             return error.failure
+        except Exception as error:  # noqa: BLE001 - one controller's odd object must not hide the other parts
+            return Failure("internal_error", f"an object is not as expected ({type(error).__name__})")
 
     names, limit = (*_READERS, *kinds), _LISTING * api.timeout
     late = Failure("timeout", f"the API server had not finished answering after {spoken(limit)}")
