@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Dict, Optional, Tuple
 
-from .._cluster.api import Api, ApiError, Failure, Object
+from .._cluster.api import IN_DOUBT, Api, ApiError, Failure, Object
 from .._cluster.events import read_warnings
 from .._cluster.pods import Pod, pod_from
 from .._cluster.replica import Replica, following
@@ -105,7 +105,7 @@ def _start(api: Api, question: SmokeQuestion) -> Smoke:
             _remove(api, run)
             swept += 1
         with_dns = any(api.items("/api/v1/namespaces/kube-system/services", labelSelector="k8s-app=kube-dns"))
-        owner = api.create(_JOBS, _job(question))["metadata"]
+        owner = _create_job(api, question)["metadata"]
     except ApiError as error:
         return Smoke(
             refused=dict.fromkeys(question.images, error.failure), swept=swept, removed=error.cause in _DENIALS
@@ -126,6 +126,16 @@ def _start(api: Api, question: SmokeQuestion) -> Smoke:
         with suppress(ApiError):  # the Job has no pod, and expires by itself
             _remove_job(api, question.run)
     return Smoke(pods, refused, with_dns=with_dns, swept=swept, removed=denied)
+
+
+def _create_job(api: Api, question: SmokeQuestion) -> Object:
+    try:
+        return api.create(_JOBS, _job(question))
+    except ApiError as error:
+        jobs = list(api.items(_JOBS, labelSelector=f"{LABEL}={question.run}")) if error.cause in IN_DOUBT else []
+        if not jobs:
+            raise
+        return jobs[0]
 
 
 def _wait(api: Api, question: SmokeQuestion, smoke: Smoke) -> Smoke:

@@ -8,10 +8,11 @@ from __future__ import annotations
 import secrets
 import string
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Optional
 
-from .api import Api, ApiError, Failure
+from .api import IN_DOUBT, Api, ApiError, Failure
 from .timestamps import parse_time
 from .tokens import CLUSTER_INFO, NODE_GROUP, SECRET_TYPE, SECRETS, SIGNATURE, Token, decoded
 
@@ -48,8 +49,9 @@ def set_canary(api: Api, canary: Canary) -> CanaryResult:
     except ApiError as error:
         return CanaryResult(error.failure)
     deadline = time.monotonic() + api.timeout
-    while _signed(api, canary.token) != canary.present and time.monotonic() < deadline:
-        time.sleep(0.2)
+    with suppress(ApiError):  # the caller must learn of the write, also if the API server has gone since
+        while _signed(api, canary.token) != canary.present and time.monotonic() < deadline:
+            time.sleep(0.2)
     return CanaryResult()
 
 
@@ -64,7 +66,20 @@ def _create(api: Api, token: Token) -> None:
         "auth-extra-groups": NODE_GROUP,
     }
     metadata = {"name": f"bootstrap-token-{token.id}", "labels": {_LABEL: "true"}}
-    api.create(SECRETS, {"kind": "Secret", "type": SECRET_TYPE, "metadata": metadata, "stringData": data})
+    try:
+        api.create(SECRETS, {"kind": "Secret", "type": SECRET_TYPE, "metadata": metadata, "stringData": data})
+    except ApiError as error:
+        if error.cause not in IN_DOUBT or _is_absent(api, token):
+            raise
+
+
+def _is_absent(api: Api, token: Token) -> bool:
+    """A token that may exist counts as created, so that the run goes on to remove it."""
+    try:
+        secret = api.find(f"{SECRETS}/bootstrap-token-{token.id}")
+    except ApiError:
+        return False
+    return secret is None or decoded(secret).get("token-secret") != token.secret
 
 
 def _signed(api: Api, token: Token) -> bool:

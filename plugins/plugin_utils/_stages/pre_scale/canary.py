@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._cluster.api import Failure
+from ....module_utils._cluster.api import AWAY, Failure
 from ....module_utils._cluster.canary import Canary, CanaryResult, new_token, set_canary
 from ....module_utils._cluster.tokens import Token, parse_token
 from ..run import Run
@@ -26,7 +26,13 @@ def create_canary(run: Run) -> CanaryRun:
 
 def remove_canary(run: Run, canary: CanaryRun) -> CanaryRun:
     token = parse_token(canary.token)
-    return replace(canary, failure=_set(run, token, present=False)) if token else canary
+    if not token:
+        return canary
+    failures = run.cluster.failures
+    if len(failures) >= len(run.cluster.hosts):  # every place was given up, but an API server may be back by now
+        for place in [place for place, failure in failures.items() if failure.cause in AWAY]:
+            del failures[place]
+    return replace(canary, failure=_set(run, token, present=False))
 
 
 def _set(run: Run, token: Token, *, present: bool) -> Failure | None:
