@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +20,7 @@ _WRITERS = {"json": as_json, "xml": as_junit, "md": as_markdown}
 
 
 def write_reports(report: Report, directory: str) -> None:
-    for suffix, render in _WRITERS.items():
-        write_atomically(Path(directory, f"{report.stage}.{suffix}"), render(report))
+    write_atomically({Path(directory, f"{report.stage}.{end}"): render(report) for end, render in _WRITERS.items()})
 
 
 def remove_reports(stage: str, directory: str) -> None:
@@ -33,14 +33,18 @@ def remove_reports(stage: str, directory: str) -> None:
             raise InputError(f"{path} cannot be replaced: {error.strerror}") from error
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """A reader sees the whole file or none, also when the disk is full or two runs write at once."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+def write_atomically(texts: Mapping[Path, str]) -> None:
+    """A reader sees a whole file or none, also when two runs write at once. On a full disk no file is replaced."""
+    drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}") for path in texts}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(texts[path], encoding="utf-8")
+        for path, draft in drafts.items():
+            draft.replace(path)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise InputError(f"{path} cannot be written: {error.strerror}") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

@@ -51,7 +51,7 @@ def write_textfile(path: Path, report: Report, watch: Watch | None) -> None:
     else:  # knowing nothing, it must not resolve the alerts that are firing
         lines += _earlier(path, (_PROBLEM, _KARPENTER, _COMPLETED))
         lines += [] if any(line.startswith(_COMPLETED) for line in lines) else as_lines([(_COMPLETED, {}, 0)])
-    write_atomically(path, "".join(f"{line}\n" for name in _HELP for line in _family(name, lines)))
+    write_atomically({path: "".join(f"{line}\n" for name in _HELP for line in _family(name, lines))})
 
 
 def _of_any_pass(report: Report) -> Iterator[Sample]:

@@ -1,6 +1,7 @@
 """From findings to verdicts, and to what each reader is shown."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
@@ -141,3 +142,13 @@ def test_a_full_disk_is_a_clear_error_and_leaves_no_half_file(tmp_path, monkeypa
     with pytest.raises(InputError, match=r"pre_scale\.json cannot be written: No space left"):
         write_reports(report(), str(tmp_path))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_runs_that_write_at_once_show_only_whole_files(tmp_path):
+    def write_and_read(number):
+        write_reports(report(finding("fail", message=str(number) * 10**4)), str(tmp_path))
+        return json.loads((tmp_path / "pre_scale.json").read_text())["findings"][0]["message"]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(write_and_read, range(10))) <= {str(number) * 10**4 for number in range(10)}
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["pre_scale.json", "pre_scale.md", "pre_scale.xml"]
