@@ -9,6 +9,7 @@ import base64
 import json
 from pathlib import Path
 
+from .._host.tree import bounded_text
 from .model import Login
 from .observation import Cause, Failure, FetchError
 from .toml import Table, TomlError, parse_toml, table_at
@@ -16,7 +17,7 @@ from .toml import Table, TomlError, parse_toml, table_at
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return bounded_text(path, "utf-8-sig", "strict")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeError:

@@ -20,6 +20,7 @@ from .._cluster.tokens import Token, parse_token
 from .._join.model import Endpoint
 from .._join.probe import JoinQuestion, Visit, Visited, probe_join
 from .journal import telling
+from .tree import bounded_text
 
 _RUNTIMES = ("containerd", "crio", "cri-dockerd", "docker")
 _CLIENT_CERTIFICATE = Path("/var/lib/kubelet/pki/kubelet-client-current.pem")
@@ -100,7 +101,7 @@ def _read(question: KubeletQuestion) -> Kubelet:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text(errors="replace") + "\n"
+        return bounded_text(path) + "\n"
     except FileNotFoundError:
         return ""
 

@@ -5,9 +5,12 @@
 
 from __future__ import annotations
 
+import errno
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+LARGEST_TEXT = 64 << 20
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
 
@@ -30,7 +33,7 @@ class Tree:
 
     def text(self, name: str) -> str:
         try:
-            return self.path(name).read_text("utf-8", "replace")
+            return bounded_text(self.path(name))
         except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
             return ""
 
@@ -44,6 +47,18 @@ class Tree:
 
     def pids(self) -> list[str]:
         return [entry.name for entry in self.path("/proc").iterdir() if entry.name.isdigit()]
+
+
+def bounded_text(path: Path, encoding: str = "utf-8", errors: str = "replace") -> str:
+    """Reads piece by piece, as a device may have no end and /proc/sys refuses a large read."""
+    pieces, size = [], 0
+    with path.open(encoding=encoding, errors=errors) as file:
+        for piece in iter(lambda: file.read(1 << 16), ""):
+            pieces.append(piece)
+            size += len(piece)
+            if size > LARGEST_TEXT:
+                raise OSError(errno.EFBIG, f"larger than {LARGEST_TEXT >> 20} MiB", str(path))
+    return "".join(pieces)
 
 
 def certificates_in(pem: str) -> str:

@@ -38,6 +38,10 @@ class Address:
     login: str = field(default="", repr=False)
 
 
+class _TooLargeError(Exception):
+    pass
+
+
 def parse_address(text: str) -> Address:
     found = _URL.fullmatch(text)
     if not found:
@@ -50,12 +54,14 @@ def read_server(address: Address, timeout: float) -> Server | Failure:
         return _read(address, timeout)
     except ImportError:
         return Failure("no_parser", missing_required_lib("promql-parser", reason="to read alert rules"))
+    except _TooLargeError:
+        return Failure("too_large", f"{address.url} sent a reply of more than {MAX_REPLY >> 20} MiB")
     except HTTPError as error:
         cause = "auth" if error.code in (401, 403) else "server_error" if error.code >= 500 else "not_prometheus"
         return Failure(cause, f"{address.url} answered {error.code}")
     except (OSError, HTTPException) as error:
         return Failure("unreachable", f"{address.url} cannot be reached: {getattr(error, 'reason', error)}")
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return Failure("not_prometheus", f"{address.url} does not answer as Prometheus's API does")
 
 
@@ -69,7 +75,10 @@ def _read(address: Address, timeout: float) -> Server:
     def get(path: str) -> Any:
         url = f"{address.url}/api/v1/{path}"
         with open_url(url, headers=headers, timeout=timeout, follow_redirects="none", use_netrc=False) as reply:
-            return json.loads(reply.read(MAX_REPLY))["data"]
+            body = reply.read(MAX_REPLY + 1)
+        if len(body) > MAX_REPLY:
+            raise _TooLargeError
+        return json.loads(body)["data"]
 
     def rule(item: Any, group: str) -> Rule:
         found = Rule(

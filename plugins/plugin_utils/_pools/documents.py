@@ -14,9 +14,14 @@ from typing import Any
 import yaml
 from ansible.module_utils.common.yaml import SafeLoader
 
+from ...module_utils._concurrency import side_by_side
+from ...module_utils._durations import spoken
 from ...module_utils._errors import InputError
 
 MAX_BYTES = 100 * 10**6
+MAX_SECONDS = 300
+"""For a pipe, whose writer may be a program that takes its time, or may never come."""
+_DEEPEST_YAML = 200
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,13 @@ for _tag in ("bool", "int", "float", "timestamp"):
 
 
 def read_bytes(path: str) -> bytes:
+    def give_up(_path: str) -> bytes:
+        raise InputError(f"{path} had not ended after {spoken(MAX_SECONDS)}; save it as a regular file first")
+
+    return side_by_side(_read, [path], timeout=MAX_SECONDS, late=give_up)[0]
+
+
+def _read(path: str) -> bytes:
     try:
         with Path(path).open("rb") as file:
             too_large = Path(path).stat().st_size > MAX_BYTES
@@ -94,7 +106,7 @@ def read_documents(path: str) -> tuple[list[Field], str]:
     try:
         text = data.decode(encoding := json.detect_encoding(data))
         is_json = text.lstrip().startswith(("{", "//", "/*"))
-        documents = [json.loads(text)] if is_json else list(yaml.load_all(text, _TextLoader))
+        documents = [json.loads(text)] if is_json else _load_yaml(text)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
@@ -110,4 +122,18 @@ def read_documents(path: str) -> tuple[list[Field], str]:
             f"{where}: neither JSON nor valid YAML; look there for a tab, a wrong indent, an open quote,"
             " a no-break space, a code fence or a program's log output"
         ) from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a plan, a template or a cluster's YAML") from None
+    except ValueError:
+        raise InputError(f"{path} holds a value that cannot be read, such as a number of thousands of digits") from None
     return [Field(document, path) for document in documents if isinstance(document, dict)], encoding
+
+
+def _load_yaml(text: str) -> list[object]:
+    """The loader recurses in C, where too deep a document crashes PyYAML 6.0.2. The parser alone does not recurse."""
+    depth = 0
+    for event in yaml.parse(text, _TextLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST_YAML:
+            raise RecursionError
+    return list(yaml.load_all(text, _TextLoader))

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...module_utils._errors import InputError
 from ...module_utils._versions import Version, find_version
-from .documents import Field
+from .documents import Field, read_bytes
 from .model import Change, Hidden, Pool, Provider, Unknown, Value
 
 _SIZE = ("cores", "memory", "storage", "storage_type", "rocket_storage")
@@ -90,8 +91,8 @@ def _old_provider(plan: Field) -> str:
     floors = [find_version(clause) for clause in constraints.split(",") if not clause.strip().startswith(("<", "!"))]
     if any(floor and floor >= _SENDS_ZERO for floor in floors):
         return ""
-    with suppress(OSError):
-        lock = Path(plan.file).with_name(".terraform.lock.hcl").read_text(encoding="utf-8", errors="replace")
+    with suppress(InputError):
+        lock = read_bytes(str(Path(plan.file).with_name(".terraform.lock.hcl"))).decode(errors="replace")
         entry = re.search(r'/gridscale"\s*\{\s*version\s*=\s*"(.*?)"', lock)
         if entry and (version := find_version(entry[1])):
             return "" if version >= _SENDS_ZERO else f".terraform.lock.hcl has {version}"

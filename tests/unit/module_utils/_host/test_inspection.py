@@ -137,6 +137,13 @@ def test_a_malformed_file_is_not_quoted(host):
     assert seen.unread == {"packages": "what was read is malformed (MissingSectionHeaderError)"}
 
 
+def test_a_file_without_an_end_is_refused(host):
+    tree = host({"/etc/hostname": ""})
+    tree.path("/etc/endless").symlink_to("/dev/zero")
+    seen = look(tree, "resolvers", resolver_files=("/etc/endless",))
+    assert seen.unread["resolvers"].endswith("/etc/endless: larger than 64 MiB")
+
+
 def test_apt_repositories(host):
     tree = host(
         {

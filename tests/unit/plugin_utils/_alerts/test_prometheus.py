@@ -64,10 +64,13 @@ def test_a_wrong_url_is_refused_without_being_quoted(text):
         (503, b"", "server_error"),
         (200, b"<html>", "not_prometheus"),
         (200, b'{"data": []}', "not_prometheus"),
+        pytest.param(200, b"[" * 10**5, "not_prometheus", id="deep"),
+        pytest.param(200, b" " * (10**5 + 1), "too_large", id="large"),
     ],
 )
 def test_a_wrong_answer_has_a_cause_and_the_login_goes_no_further(status, body, cause, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(prometheus, "MAX_REPLY", 10**5)
     with answering(status, body) as (address, logins):
         failure = read_server(parse_address(f"http://ops:s3cret@{address}"), 60)
     assert failure.cause == cause

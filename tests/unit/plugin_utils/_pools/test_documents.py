@@ -1,8 +1,10 @@
 import json
+import os
 
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._pools import documents
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._pools.documents import MAX_BYTES, read_bytes
 from tests.lab.pools import SECRET, node_pool, plan
 
@@ -27,6 +29,9 @@ def test_a_file_from_windows_reads_the_same(judge, encoding):
         (f'{{\n"a": "{SECRET}",,\n}}', "line 2: not valid JSON"),
         (f"a: b\npassword: {SECRET}: c\n", "line 2: neither JSON nor valid YAML"),
         (f"a: b\npassword: !{SECRET} c\n", "line 2: neither JSON nor valid YAML"),
+        pytest.param('{"a":' * 10**5, "nested too deeply", id="deep JSON"),
+        pytest.param("- " * 10**5, "nested too deeply", id="deep YAML"),
+        pytest.param(f'{{"a": {"9" * 5000}}}', "a value that cannot be read", id="long number"),
         ("// note\n{}", "line 1: not valid JSON.*without comments"),
         (b'{\n"a": "\xe9"}', "line 2: not UTF-8"),
         (plan([], [node_pool(cores=SECRET)]), r"after\.node_pool\[0\]\.cores is not a whole number"),
@@ -47,3 +52,11 @@ def test_a_missing_or_huge_file_is_refused(tmp_path):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(InputError, match="larger than 100 MB"):
         read_bytes(str(path))
+
+
+def test_a_pipe_that_nobody_writes_to_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_SECONDS", 0.1)
+    os.mkfifo(tmp_path / "plan.json")
+    with pytest.raises(InputError, match="had not ended after"):
+        read_bytes(str(tmp_path / "plan.json"))
+    (tmp_path / "plan.json").write_bytes(b"")  # lets the reader go
