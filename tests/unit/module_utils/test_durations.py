@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._durations import parse_duration, parse_timeout, spoken
@@ -25,7 +25,6 @@ def test_a_timeout_of_zero_is_refused():
         parse_timeout("0s", "x")
 
 
-@seed(1)
 @given(st.integers(0, 999), st.integers(0, 59), st.integers(0, 59))
 def test_parts_add_up(hours, minutes, seconds):
     assert parse_duration(f"{hours}h{minutes}m{seconds}s", "x") == hours * 3600 + minutes * 60 + seconds
@@ -36,3 +35,12 @@ def test_parts_add_up(hours, minutes, seconds):
 )
 def test_spoken(seconds, text):
     assert spoken(seconds) == text
+
+
+@given(st.text("0123456789.smhd -+e", max_size=12) | st.text())
+def test_any_text_is_refused_or_is_a_time_that_can_be_waited(text):
+    try:
+        seconds = parse_timeout(text, "x")
+    except InputError:
+        return
+    assert 0 < seconds < float("inf")

@@ -1,7 +1,7 @@
 import string
 
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._redaction import redact, redact_all
@@ -41,7 +41,6 @@ def test_what_is_no_secret_stays(text):
     assert redact(text) == text
 
 
-@seed(1)
 @given(st.text(string.ascii_letters + string.digits + string.punctuation, max_size=20))
 def test_no_password_survives(tail):
     assert redact(f"via http://user:Zq{tail}@host:3128/path") == "via http://user:***@host:3128/path"
@@ -49,3 +48,27 @@ def test_no_password_survives(tail):
 
 def test_nested_data_is_redacted():
     assert redact_all({"a": [{"url": "http://u:p@h"}, 3]}) == {"a": [{"url": "http://u:***@h"}, 3]}
+
+
+def lower_case(size):
+    return st.text(string.ascii_lowercase + string.digits, min_size=size, max_size=size)
+
+
+surroundings = st.sampled_from(["{}", "GET {}: failed", "({})", 'url="{}"', "see '{}', then\nretry", "<{}>"])
+
+
+@given(surroundings, st.lists(st.text(string.ascii_letters + string.digits + "%+/=_-.~"), min_size=1, max_size=3))
+def test_no_query_value_survives(around, values):
+    query = "&".join(f"p{number}=Zq{value}Zq" for number, value in enumerate(values))
+    hidden = "&".join(f"p{number}=***" for number in range(len(values)))
+    assert redact(around.format(f"https://cdn/a?{query}")) == around.format(f"https://cdn/a?{hidden}")
+
+
+@given(surroundings, lower_case(6), lower_case(16))
+def test_no_token_secret_survives(around, name, secret):
+    assert redact(around.format(f"{name}.{secret}")) == around.format(f"{name}.***")
+
+
+@given(st.text(st.characters(exclude_characters="@?.")))
+def test_text_with_no_place_for_a_secret_stays(text):
+    assert redact(text) == text

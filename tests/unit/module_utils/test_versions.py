@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._versions import Version, find_version
@@ -20,9 +20,14 @@ def test_versions_are_found_as_programs_print_them(text, version):
     assert find_version(text) == version
 
 
-@seed(1)
 @given(
     st.tuples(*[st.integers(0, 999)] * 3), st.sampled_from(["", "v", "Kubernetes v"]), st.sampled_from(["", "+k3s1"])
 )
 def test_a_version_survives_its_dressing(parts, before, after):
     assert find_version(f"{before}{Version(*parts)}{after}") == parts
+
+
+@given(st.text("0123456789.v-", max_size=30) | st.text())
+def test_whatever_is_found_in_any_text_is_found_again_in_its_own_spelling(text):
+    version = find_version(text)
+    assert version is None or find_version(str(version)) == version

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.challenges import parse_challenges
@@ -28,7 +28,6 @@ def test_what_registries_send(headers, expected):
     assert parse_challenges(headers) == expected
 
 
-@seed(1)
 @given(challenges, st.booleans())
 def test_challenges_are_read_back_from_one_header_or_several(expected, folded):
     headers = [
@@ -38,7 +37,6 @@ def test_challenges_are_read_back_from_one_header_or_several(expected, folded):
     assert parse_challenges([", ".join(headers)] if folded else headers) == expected
 
 
-@seed(1)
 @given(st.text())
 def test_a_bad_header_does_not_spoil_a_good_one(text):
     assert parse_challenges(['Bearer realm="a"', text])["bearer"] == {"realm": "a"}

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.reference import Reference, parse_reference
@@ -37,14 +37,12 @@ def test_what_runtimes_reject(text):
     assert parse_reference(text) is None
 
 
-@seed(1)
 @given(references)
 def test_every_part_is_read_back(reference):
     text = f"{reference.name}:{reference.tag}@{reference.digest}".rstrip("@")
     assert parse_reference(text) == reference
 
 
-@seed(1)
 @given(st.text("aZ0.:/@_-[] ", max_size=12) | st.text())
 def test_any_text_is_rejected_or_has_a_stable_full_form(text):
     reference = parse_reference(text)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.toml import TomlError, parse_toml
@@ -23,7 +23,6 @@ STATEMENTS = [
 ]
 
 
-@seed(1)
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(STATEMENTS), max_size=8).map(lambda lines: "\n".join([*lines, ""])))
 def test_it_agrees_with_tomllib(text):
