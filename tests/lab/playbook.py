@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,10 +37,12 @@ def run_playbook(
     venv: Path | None = None,
     collections: Path | None = None,
     timeout: float = 180,
+    ctrl_c_after: Callable[[], object] | None = None,
 ) -> Run:
     """Run the ansible-playbook of `venv`, of SCALEGUARD_TEST_ANSIBLE, or else of this environment.
 
     `path` is put before the system's PATH. `collections` replaces the link to this checkout.
+    `ctrl_c_after` is called while the playbook runs, which is interrupted once it returns.
     """
     programs = Path(venv or os.environ.get("SCALEGUARD_TEST_ANSIBLE") or sys.prefix).absolute() / "bin"
     with tempfile.TemporaryDirectory(prefix="scaleguard-") as home:
@@ -67,6 +69,9 @@ def run_playbook(
                 start_new_session=True,
             )
         try:
+            if ctrl_c_after:
+                ctrl_c_after()
+                os.killpg(process.pid, signal.SIGINT)
             returncode = process.wait(timeout)
         except subprocess.TimeoutExpired:
             raise TimeoutError(

@@ -32,6 +32,11 @@ class Raw:
     hang_up: bool = False
 
 
+@dataclass(frozen=True)
+class Write(Request):
+    body: bytes
+
+
 Script = Callable[[Request], Answer | Raw]
 
 
@@ -73,7 +78,15 @@ class _Handler(BaseHTTPRequestHandler):
     server: Scripted
 
     def do_GET(self) -> None:
-        request = Request(self.command, self.path, dict(self.headers))
+        self._answer(Request(self.command, self.path, dict(self.headers)))
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self._answer(Write(self.command, self.path, dict(self.headers), body))
+
+    do_HEAD = do_CONNECT = do_DELETE = do_GET  # noqa: N815
+
+    def _answer(self, request: Request) -> None:
         self.server.requests.append(request)
         answer = self.server.script(request)
         if isinstance(answer, Raw):
@@ -87,8 +100,6 @@ class _Handler(BaseHTTPRequestHandler):
             self._splice(int(self.path.rpartition(":")[2]))
         elif self.command != "HEAD":
             self.wfile.write(answer.body)
-
-    do_HEAD = do_CONNECT = do_GET  # noqa: N815
 
     def log_message(self, *_: object) -> None:
         """Keep quiet: the requests are in `Scripted.requests`."""
