@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._watch.model import Watch
 from ..plugin_utils._report.model import Outcome, Report
 from ..plugin_utils._stages.action import StageAction
 from ..plugin_utils._stages.join_watch.sweep import sweep
@@ -17,6 +18,7 @@ from ..plugin_utils._stages.run import Run
 
 class ActionModule(StageAction):
     STAGE = "join_watch"
+    _watch: Watch | None = None
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, object]:
         """The pass is about the whole inventory, whichever hosts the play or a limit holds."""
@@ -24,10 +26,11 @@ class ActionModule(StageAction):
         return super().run(tmp, {**given, "ansible_play_batch": given["groups"]["all"] or given["ansible_play_batch"]})
 
     def examine(self, run: Run) -> Outcome:
-        self._sweep = sweep(run)
-        return self._sweep.outcome
+        swept = sweep(run)
+        self._watch = swept.watch
+        return swept.outcome
 
     def publish(self, run: Run, report: Report) -> None:
         if path := run.settings().metrics_file:
-            write_textfile(Path(path), report, self._sweep.watch)
+            write_textfile(Path(path), report, self._watch)
         super().publish(run, report)

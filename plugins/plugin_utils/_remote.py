@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..module_utils._durations import spoken
+from ..module_utils._errors import InputError
 from ..module_utils._records import from_plain, to_plain
+from ..module_utils._redaction import redact
 from ._ansible.connections import pack_module, run_module
 from ._ansible.controller import forks
 from ._ansible.processes import Job, Pool
@@ -63,7 +65,12 @@ class Call(Generic[Answer]):
         return self._job.done
 
     def answer(self) -> Answer | Silence:
-        reply = self._job.result()
+        try:
+            reply = self._job.result()
+        except InputError:
+            raise
+        except Exception as error:  # noqa: BLE001 - a garbled answer or a killed process must not hide the other hosts
+            return Silence("internal_error", _brief(f"the call failed with {type(error).__name__}: {error}"))
         if reply.python:
             self._found_python(reply.python)
         return reply.answer
@@ -97,7 +104,7 @@ class Remote:
                 variables = variables.under({"ansible_python_interpreter": self._pythons[host]})
             arguments = {"question": to_plain(question), **options}
             result = run_module(self._action, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
-            if "answer" not in result:
+            if result.get("answer") is None:
                 return _Reply(_silence(result))
             python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")
             return _Reply(from_plain(kind, result["answer"]), from_plain(str, python))
@@ -138,4 +145,4 @@ def _is_noise(line: str) -> bool:
 
 
 def _brief(line: str) -> str:
-    return line.removeprefix("Failed to connect to the host via ssh: ")[:300]
+    return redact(line.removeprefix("Failed to connect to the host via ssh: "))[:300]

@@ -43,6 +43,10 @@ def access(silence: Silence | None, *, gets_python: bool) -> Iterator[Finding]:
         message = "the host has no Python; kubespray will install it, but the host's own checks had to be skipped"
         fix = "to have them run: install python3, as `scale.yml --tags bootstrap_os` does, and check again"
         yield problem(Status.WARN, silence.cause, message, fix=fix, root="the host has no Python yet")
+    elif silence.cause == "internal_error":
+        root = "the host's answer could not be had"
+        fix = "run again, with fewer --forks if the controller is short of memory; if it recurs, report this defect"
+        yield problem(Status.UNKNOWN, silence.cause, f"{root}: {silence.message}", fix=fix, root=root)
     else:
         root, fix = _REASONS.get(silence.cause, _OTHERWISE)
         yield problem(Status.FAIL, silence.cause, f"{root}: {silence.message}", fix=fix, root=root)

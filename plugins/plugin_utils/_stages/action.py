@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import time
+import traceback
 from abc import abstractmethod
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -17,6 +18,7 @@ import yaml
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._errors import InputError
+from ...module_utils._findings import Finding, Status
 from ...module_utils._redaction import redact
 from .._ansible.controller import say
 from .._ansible.inventory import Inventory
@@ -79,6 +81,10 @@ class StageAction(ActionBase):
             run.remote.prepare(self.MODULES)
             site_findings(run, self.STAGE, ())  # refuses a malformed list before the work, which may take minutes
             outcome = self.examine(run)
+        except InputError:
+            raise
+        except Exception as error:  # noqa: BLE001 - a pipeline needs its report also then
+            outcome = _broken_off(error)
         finally:
             run.remote.close()
         report = conclude(
@@ -93,6 +99,14 @@ class StageAction(ActionBase):
         say(console(report))
         self.publish(run, report)
         return report
+
+
+def _broken_off(error: Exception) -> Outcome:
+    """Its finding belongs to no declared check, so that no setting can skip it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    message = f"the run broke off at {Path(frame.filename).name}:{frame.lineno} with {type(error).__name__}: {error}"
+    finding = Finding("run.completed", Status.UNKNOWN, "internal_error", message=message, fix="report this defect")
+    return Outcome((), (finding,), changes="A canary token or smoke pod that is left expires by itself.")
 
 
 def _collection_version() -> str:
