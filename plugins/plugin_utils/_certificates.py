@@ -33,6 +33,12 @@ def certificates(pem: str) -> tuple[Certificate, ...]:
         return ()
 
 
+def is_foreign(pem: str, cluster_ca: str) -> bool:
+    """Whether `pem` holds none of the cluster's CAs, where those are known."""
+    ours = {each.key for each in certificates(cluster_ca)}
+    return bool(ours) and ours.isdisjoint(each.key for each in certificates(pem))
+
+
 def moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%d %H:%M UTC")
 

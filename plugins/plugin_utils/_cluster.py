@@ -85,7 +85,8 @@ class Cluster:
         variables = self._variables(host)
         bin_dir, (config_dir, _cert_dir) = variables.optional("bin_dir"), directories_of(variables)
         return {
-            "kubectl": f"{bin_dir}/kubectl" if bin_dir else "kubectl",
+            # On Flatcar kubespray's bootstrap replaces the default, and a bare name is looked for there too.
+            "kubectl": "kubectl" if bin_dir in (None, "", "/usr/local/bin") else f"{bin_dir}/kubectl",
             "admin_conf": f"{config_dir}/admin.conf",
             "timeout": f"{self._settings.probe_timeout:f}",
         }

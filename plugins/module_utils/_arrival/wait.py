@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Callable, Optional, Tuple
 
 from .._cluster.api import AWAY, Api, ApiError, Failure, Object
+from .._cluster.nodes import addresses_in
 from .._cluster.pods import Pod, pod_from
 from .._cluster.replica import Copy, Replica, following
 from .._durations import spoken
@@ -96,10 +97,11 @@ def _replicas(question: WaitQuestion, clock: Callable[[], float]) -> dict[str, R
         return not names or name in names
 
     def node(item: Object, previous: NodeState | None) -> NodeState | None:
-        state = state_from(item, previous, clock())
-        if not names:  # a pool's nodes that are on their way out do not count
-            return None if "deletionTimestamp" in item["metadata"] else state
-        return state if state.node.name in names or addresses.intersection(state.node.addresses) else None
+        if names:
+            counts = item["metadata"]["name"] in names or not addresses.isdisjoint(addresses_in(item))
+        else:  # a pool's nodes that are on their way out do not count
+            counts = "deletionTimestamp" not in item["metadata"]
+        return state_from(item, previous, clock()) if counts else None
 
     def lease(item: Object, _previous: object) -> Lease | None:
         return lease_from(item) if wanted(item["metadata"]["name"]) else None
@@ -109,8 +111,9 @@ def _replicas(question: WaitQuestion, clock: Callable[[], float]) -> dict[str, R
         return found if found and wanted(found.node) else None
 
     def pod(item: Object, _previous: object) -> Pod | None:
-        found = pod_from(item)
-        return found if found.daemonset and wanted(found.node) else None
+        bound = item["spec"].get("nodeName")
+        found = None if bound and not wanted(bound) else pod_from(item)  # most pods of a fleet are not worth reducing
+        return found if found and found.daemonset and wanted(found.node) else None
 
     def replica(kind: str, path: str, reduce: Callable[[Object, Any], object], **selectors: str) -> Replica[Any]:
         known = earlier is not None and kind not in earlier.unread

@@ -10,9 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from .._programs import output_or_nothing
 from .._versions import Version, find_version
 from .certs_d import ANY_REGISTRY
-from .daemon import Daemon, output_of
+from .daemon import Daemon
 from .model import Endpoint, Engine, Environment, KeyPair, Registry, Runtime, is_web_url
 from .observation import Cause, Failure, FetchError
 from .proxies import environment_of
@@ -62,7 +63,7 @@ def _registry_settings(path: Path) -> Table:
 
 
 def _reads_certs_d_unasked(daemon: Daemon, timeout: float) -> bool:
-    version = find_version(output_of(daemon.program, "--version", timeout=timeout))
+    version = find_version(output_or_nothing(daemon.program, "--version", timeout=timeout))
     return version is not None and version >= Version(2, 2)
 
 

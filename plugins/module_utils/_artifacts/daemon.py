@@ -6,12 +6,10 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._programs import output_or_nothing
 from .model import Engine
 from .reference import parse_reference
 
@@ -27,8 +25,6 @@ _LISTINGS = {
     Engine.CRIO: ("crictl", f"--runtime-endpoint=unix://{_SOCKETS[Engine.CRIO]}", "images", "--verbose"),
     Engine.DOCKER: ("docker", "images", "--format={{.Repository}}:{{.Tag}} {{.Repository}}@{{.Digest}}"),
 }
-# sudo's secure_path leaves these out on several distributions.
-_FURTHER_PATH = ("/usr/local/bin", "/opt/bin")
 
 
 @dataclass(frozen=True)
@@ -67,30 +63,15 @@ def present_images(engine: Engine, timeout: float) -> frozenset[str]:
     if engine is Engine.DOCKER and "docker.service" not in _running(timeout):
         return frozenset()
     references = (
-        parse_reference(word) for word in output_of(*_LISTINGS[engine], timeout=timeout).split() if ":" in word
+        parse_reference(word) for word in output_or_nothing(*_LISTINGS[engine], timeout=timeout).split() if ":" in word
     )
     return frozenset(reference.pinned for reference in references if reference)
-
-
-def output_of(program: str, *arguments: str, timeout: float) -> str:
-    """Empty if the program is missing, fails or takes too long."""
-    path = shutil.which(program, path=os.pathsep.join((*os.get_exec_path(), *_FURTHER_PATH)))
-    if path:
-        with suppress(OSError, subprocess.SubprocessError):
-            return subprocess.check_output(
-                [path, *arguments],
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=timeout,
-                errors="replace",
-            )
-    return ""
 
 
 def _running(timeout: float) -> dict[str, str]:
     """The process id of each runtime's unit that has one."""
     units = (*_UNITS, "containerd.service", "docker.service")
-    blocks = output_of("systemctl", "show", "--property=Id,MainPID", *units, timeout=timeout).split("\n\n")
+    blocks = output_or_nothing("systemctl", "show", "--property=Id,MainPID", *units, timeout=timeout).split("\n\n")
     properties = (dict(line.partition("=")[::2] for line in block.splitlines()) for block in blocks)
     return {unit["Id"]: unit["MainPID"] for unit in properties if unit.get("MainPID", "0") != "0"}
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from ansible.module_utils.urls import get_ca_certs
-
+from .._tls import go_context
 from .model import KeyPair
 from .observation import Cause, Failure, FetchError
 
@@ -26,8 +25,6 @@ _GO_BUNDLES = (
     "/etc/ssl/cert.pem",
 )
 _GO_DIRECTORIES = ("/etc/ssl/certs", "/etc/pki/tls/certs")
-# Python names this flag only since 3.10.
-_VERIFY_PARTIAL_CHAIN = 0x80000
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Trust:
 def tls_context(trust: Trust) -> ssl.SSLContext:
     """Parses a whole CA store, which takes longer than a request does: keep the result."""
     if trust.verify:
-        context = (_go_context if trust.go else _get_url_context)(trust.ssl_cert_file)
+        context = (_runtime_context if trust.go else _get_url_context)(trust.ssl_cert_file)
     else:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
@@ -61,6 +58,8 @@ def tls_context(trust: Trust) -> ssl.SSLContext:
 
 def _get_url_context(ssl_cert_file: str) -> ssl.SSLContext:
     """What `ansible.module_utils.urls` would build if SSL_CERT_FILE were in the environment."""
+    from ansible.module_utils.urls import get_ca_certs  # noqa: PLC0415 - a fifth of a module's start, and only for TLS
+
     try:
         context = ssl.create_default_context(cafile=ssl_cert_file or None)
     except OSError:
@@ -75,10 +74,8 @@ def _get_url_context(ssl_cert_file: str) -> ssl.SSLContext:
     return context
 
 
-def _go_context(ssl_cert_file: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.hostname_checks_common_name = False
-    context.verify_flags |= _VERIFY_PARTIAL_CHAIN
+def _runtime_context(ssl_cert_file: str) -> ssl.SSLContext:
+    context = go_context()
     bundle = ssl_cert_file or next((path for path in _GO_BUNDLES if Path(path).is_file()), "")
     # The links in these directories lead to what the bundle holds already.
     files = {path for directory in _GO_DIRECTORIES for path in Path(directory).glob("*") if not path.is_symlink()}

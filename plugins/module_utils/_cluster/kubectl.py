@@ -12,7 +12,6 @@ from __future__ import annotations
 import ctypes
 import os
 import select
-import shutil
 import signal
 import socket
 import subprocess
@@ -22,10 +21,10 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Iterator, Mapping
 
 from .._durations import spoken
+from .._programs import find_program
 from .api import PIECE, Api, ApiError, Reply
 
 _PR_SET_PDEATHSIG = 1
-_ALSO_IN = ("/usr/local/bin", "/opt/bin")  # sudo's secure_path often lacks kubespray's bin_dir
 
 
 class _Kubectl(Api):
@@ -60,7 +59,7 @@ class _Kubectl(Api):
 
 @contextmanager
 def through_kubectl(kubectl: str, admin_conf: str, timeout: float) -> Iterator[Api]:
-    program = shutil.which(kubectl, path=os.pathsep.join((*os.get_exec_path(), *_ALSO_IN)))
+    program = find_program(kubectl)
     if not program:
         raise ApiError("no_kubectl", f"{kubectl} was not found")
     if not os.access(admin_conf, os.R_OK):

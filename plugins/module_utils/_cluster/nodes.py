@@ -33,7 +33,7 @@ def node_from(item: Object) -> Node:
     info = status.get("nodeInfo", {})
     return Node(
         name=item["metadata"]["name"],
-        addresses=tuple(each["address"] for each in status.get("addresses", ()) if each["type"] == "InternalIP"),
+        addresses=addresses_in(item),
         ready=any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", ())),
         kubelet=info.get("kubeletVersion", ""),
         runtime=info.get("containerRuntimeVersion", ""),
@@ -41,6 +41,12 @@ def node_from(item: Object) -> Node:
         machine_id=fingerprint(info.get("machineID", "")),
         product_uuid=fingerprint(info.get("systemUUID", "")),
         control_plane="node-role.kubernetes.io/control-plane" in item["metadata"].get("labels", {}),
+    )
+
+
+def addresses_in(item: Object) -> Tuple[str, ...]:
+    return tuple(
+        each["address"] for each in item.get("status", {}).get("addresses", ()) if each["type"] == "InternalIP"
     )
 
 

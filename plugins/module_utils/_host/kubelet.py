@@ -5,25 +5,24 @@
 
 from __future__ import annotations
 
-import base64
-import os
 import re
 import subprocess
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Optional, Tuple
 from urllib.parse import urlsplit
 
-from .._certificates import blocks, node_in
+from .._certificates import node_in
 from .._cluster.tokens import Token, parse_token
 from .._join.model import Endpoint
 from .._join.probe import JoinQuestion, Visit, Visited, probe_join
+from .._programs import output_of
 from .journal import telling
-from .tree import bounded_text
+from .leftovers import read_kubeconfig
+from .tree import Tree
 
 _RUNTIMES = ("containerd", "crio", "cri-dockerd", "docker")
-_CLIENT_CERTIFICATE = Path("/var/lib/kubelet/pki/kubelet-client-current.pem")
+_CLIENT_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 _YOUNG = 5
 
 
@@ -49,13 +48,12 @@ class Unit:
 @dataclass(frozen=True)
 class Kubelet:
     unit: Unit
-    runtime: Optional[Unit] = None
     joining: bool = False
     """Whether kubeadm is running."""
     configured: bool = False
     """Whether kubeadm came as far as to give the kubelet a kubeconfig."""
-    foreign: bool = False
-    """Whether that kubeconfig trusts another cluster's CA."""
+    ca: str = ""
+    """The one that this kubeconfig trusts."""
     certified_as: str = ""
     server: str = ""
     token_id: str = ""
@@ -73,37 +71,27 @@ def read_kubelet(question: KubeletQuestion) -> Kubelet:
 
 
 def _read(question: KubeletQuestion) -> Kubelet:
-    directory = Path(question.config_dir)
-    kubeconfig = _text(directory / "kubelet.conf") + _text(directory / "bootstrap-kubelet.conf")
-    files = kubeconfig + _join_configuration(directory)
+    tree, names = Tree(), [f"{question.config_dir}/{name}.conf" for name in ("kubelet", "bootstrap-kubelet")]
+    kubeconfig = next(filter(None, (read_kubeconfig(tree, name) for name in names)), None)
+    files = "\n".join((*map(tree.text, names), _join_configuration(tree, question.config_dir)))
     unit, *others = _units(("kubelet", *_RUNTIMES), question.timeout)
     runtime = max((each for each in others if each.installed), key=lambda each: each.running, default=None)
-    certified_as = node_in(_text(_CLIENT_CERTIFICATE))
-    theirs = blocks(base64.b64decode(_value(kubeconfig, "certificate-authority-data") + "==").decode(errors="replace"))
-    foreign = bool(theirs and question.ca) and set(theirs).isdisjoint(blocks(question.ca))
+    certified_as = node_in(tree.text(_CLIENT_CERTIFICATE))
     server = _value(files, "server|apiServerEndpoint") or question.server
     # Once the kubelet has its certificate, the token has done its work and may expire.
     token = None if certified_as else parse_token(_value(files, "token|tlsBootstrapToken")) or question.token
     journal = _journal("kubelet", 3, question.timeout)
     return Kubelet(
         unit=unit,
-        runtime=runtime,
-        joining=_runs("kubeadm"),
-        configured=bool(kubeconfig),
-        foreign=foreign,
+        joining="kubeadm" in map(tree.program, tree.pids()),
+        configured=kubeconfig is not None,
+        ca=kubeconfig.ca if kubeconfig else "",
         certified_as=certified_as,
         server=server,
         token_id=token.id if token else "",
-        visit=_visit(server, token, question) if server and question.ca and not foreign else None,
+        visit=_visit(server, token, question) if server and question.ca else None,
         journal=(*journal, *(_journal(runtime.name, 1, question.timeout) if runtime else ())),
     )
-
-
-def _text(path: Path) -> str:
-    try:
-        return bounded_text(path) + "\n"
-    except FileNotFoundError:
-        return ""
 
 
 def _value(text: str, keys: str) -> str:
@@ -112,20 +100,16 @@ def _value(text: str, keys: str) -> str:
     return found[1] if found else ""
 
 
-def _join_configuration(directory: Path) -> str:
+def _join_configuration(tree: Tree, directory: str) -> str:
     """kubeadm logs nothing, and a join that fails at discovery leaves only the file that it was started with."""
-    paths = (path for path in directory.glob("*") if path.suffix in (".conf", ".yaml", ".yml") and path.is_file())
-    texts = map(_text, sorted(paths, key=os.path.getmtime, reverse=True))
+    names = (name for name in tree.find(f"{directory}/*.conf", f"{directory}/*.y*ml") if tree.path(name).is_file())
+    texts = map(tree.text, sorted(names, key=lambda name: tree.path(name).stat().st_mtime, reverse=True))
     return next((text for text in texts if _value(text, "kind") == "JoinConfiguration"), "")
-
-
-def _output(timeout: float, *command: str, check: bool) -> str:
-    return subprocess.run(command, capture_output=True, timeout=timeout, check=check).stdout.decode(errors="replace")
 
 
 def _units(names: tuple[str, ...], timeout: float) -> list[Unit]:
     wanted = "--property=LoadState,ActiveState,SubState,NRestarts,ActiveEnterTimestampMonotonic"
-    sections = _output(timeout, "systemctl", "show", wanted, *names, check=True).strip().split("\n\n")
+    sections = output_of("systemctl", "show", wanted, *names, timeout=timeout, check=True).strip().split("\n\n")
     return [_unit(name, dict(re.findall(r"(\w+)=(.*)", section))) for name, section in zip(names, sections)]
 
 
@@ -140,17 +124,7 @@ def _unit(name: str, properties: dict[str, str]) -> Unit:
 
 def _journal(unit: str, most: int, timeout: float) -> tuple[str, ...]:
     command = ("journalctl", f"--unit={unit}", "--boot", "--lines=500", "--output=cat", "--no-pager", "--quiet")
-    return telling(_output(timeout, *command, check=False).splitlines(), unit, most)
-
-
-def _runs(program: str) -> bool:
-    for path in Path("/proc").glob("[0-9]*/comm"):
-        try:
-            if path.read_bytes().strip() == program.encode():
-                return True
-        except OSError:  # noqa: PERF203 - the process has ended meanwhile
-            continue
-    return False
+    return telling(output_of(*command, timeout=timeout, check=False).splitlines(), unit, most)
 
 
 def _visit(server: str, token: Token | None, question: KubeletQuestion) -> Visited | None:

@@ -6,11 +6,9 @@
 from __future__ import annotations
 
 import fcntl
-import os
 import platform
 import re
 import struct
-import subprocess
 import time
 from dataclasses import dataclass
 from enum import Enum
@@ -22,6 +20,7 @@ from .._artifacts.observation import Cause, Failure, FetchError
 from .._artifacts.session import Ask, Client, Session
 from .._concurrency import side_by_side
 from .._durations import spoken
+from .._programs import output_of
 from .repositories import Repository, apt_repositories, rpm_repositories
 
 if TYPE_CHECKING:
@@ -113,7 +112,9 @@ def _fetch(session: Session, repository: Repository, url: str) -> Failure | None
 
 def _repositories(tree: Tree, question: PackageQuestion, timeout: float) -> list[Repository]:
     if question.manager is Manager.APT:
-        return list(apt_repositories(tree, _output(("apt-config", "dump"), timeout), question.proxies))
+        return list(
+            apt_repositories(tree, output_of("apt-config", "dump", timeout=timeout, check=False), question.proxies)
+        )
     known = {"basearch": platform.machine(), "arch": platform.machine()}
     if question.release:
         known["releasever"] = question.release
@@ -130,14 +131,8 @@ def _missing_debs(tree: Tree, wanted: Tuple[str, ...]) -> Tuple[str, ...]:
 
 
 def _missing_rpms(wanted: Tuple[str, ...], timeout: float) -> Tuple[str, ...]:
-    answer = _output(("rpm", "--query", "--whatprovides", *wanted), timeout) if wanted else ""
+    answer = output_of("rpm", "--query", "--whatprovides", *wanted, timeout=timeout, check=False) if wanted else ""
     return tuple(re.findall(r"^no package provides (\S+)", answer, re.MULTILINE))
-
-
-def _output(command: Tuple[str, ...], timeout: float) -> str:
-    environment = {**os.environ, "LC_ALL": "C"}
-    run = subprocess.run(command, capture_output=True, env=environment, timeout=timeout, check=False)
-    return run.stdout.decode(errors="replace")
 
 
 def _apt_index_age(tree: Tree) -> float:

@@ -5,15 +5,13 @@
 
 from __future__ import annotations
 
-import os
 import platform
-import shutil
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Dict
 
 from .._concurrency import side_by_side
+from .._programs import find_program, output_or_nothing
 from .._versions import find_version
 
 RUNTIME_PROGRAMS = {"containerd": "containerd", "crio": "crio", "docker": "dockerd"}
@@ -22,7 +20,6 @@ _VERSION_ARGUMENTS = {
     "kubelet": ("--version",),
     **dict.fromkeys(RUNTIME_PROGRAMS.values(), ("--version",)),
 }
-_DIRECTORIES = ("/usr/local/bin", "/opt/bin", "/usr/bin", "/usr/sbin")  # sudo's PATH often lacks the first
 
 
 @dataclass(frozen=True)
@@ -37,24 +34,17 @@ class Platform:
 
 
 def read_platform(bin_dir: str, timeout: float) -> Platform:
-    search = os.pathsep.join(filter(None, (bin_dir, *os.get_exec_path(), *_DIRECTORIES)))
-    paths = {name: path for name in _VERSION_ARGUMENTS if (path := shutil.which(name, path=search))}
+    paths = {name: path for name in _VERSION_ARGUMENTS if (path := find_program(name, bin_dir))}
     versions = side_by_side(
-        lambda name: _version(paths[name], _VERSION_ARGUMENTS[name], timeout),
+        lambda name: str(
+            find_version(output_or_nothing(paths[name], *_VERSION_ARGUMENTS[name], timeout=timeout)) or ""
+        ),
         list(paths),
         timeout=timeout,
         late=lambda _name: "",
     )
     library, version = platform.libc_ver()
     return Platform(platform.release(), version if library == "glibc" else "", _cgroups(), dict(zip(paths, versions)))
-
-
-def _version(program: str, arguments: tuple[str, ...], timeout: float) -> str:
-    try:
-        run = subprocess.run([program, *arguments], capture_output=True, timeout=timeout, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return str(find_version(run.stdout.decode(errors="replace")) or "")
 
 
 def _cgroups() -> int:

@@ -16,9 +16,9 @@ from typing import Optional, Tuple
 from .._cluster.tokens import CLUSTER_INFO, Token
 from .._concurrency import side_by_side
 from .._durations import spoken
+from .._tls import go_context
 from .model import Endpoint
 
-_VERIFY_PARTIAL_CHAIN = 0x80000  # Python names it only since 3.10
 # OpenSSL's verification results.
 _CERTIFICATE_CAUSES = {9: "not_yet_valid", 10: "certificate_expired", 62: "wrong_name", 64: "wrong_name"}
 
@@ -43,7 +43,6 @@ class Visited:
     cause: str = ""
     """Empty where the connection was made, and each request answered."""
     detail: str = ""
-    connected: bool = False
     discovery_status: Optional[int] = None
     login_status: Optional[int] = None
 
@@ -63,11 +62,8 @@ def probe_join(question: JoinQuestion, timeout: float) -> Tuple[Visited, ...]:
 def _visit(visit: Visit, ca: str, timeout: float) -> Visited:
     endpoint, connected = visit.endpoint, False
     # No system CA and no proxy: kubeadm trusts the cluster's CA alone, and kubespray runs it without a proxy.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = go_context()
     context.check_hostname = visit.check_name
-    # As in Go, a common name is no host name, and an intermediate CA can be the root of trust.
-    context.hostname_checks_common_name = False
-    context.verify_flags |= _VERIFY_PARTIAL_CHAIN
     try:
         context.load_verify_locations(cadata=ca)
         with closing(HTTPConnection(endpoint.host, endpoint.port)) as connection:
@@ -76,12 +72,11 @@ def _visit(visit: Visit, ca: str, timeout: float) -> Visited:
             connected = True
             connection.sock = context.wrap_socket(connection.sock, server_hostname=endpoint.host)
             return Visited(
-                connected=True,
                 discovery_status=_status(connection, CLUSTER_INFO, None) if visit.discover else None,
                 login_status=_status(connection, "/api", visit.token) if visit.token else None,
             )
     except (OSError, HTTPException, UnicodeError) as error:
-        return Visited(*_explain(error, timeout, connected=connected), connected=connected)
+        return Visited(*_explain(error, timeout, connected=connected))
 
 
 def _status(connection: HTTPConnection, path: str, token: Token | None) -> int:

@@ -23,6 +23,7 @@ from ...module_utils._cluster.api import MAX_REPLY, Failure
 from ...module_utils._errors import InputError
 from ...module_utils._excerpts import quoted
 from .model import Need, Reads, Rule, Server
+from .promql import reads_of
 
 REQUESTS = 4
 _RECENT = 3600
@@ -66,8 +67,6 @@ def read_server(address: Address, timeout: float) -> Server | Failure:
 
 
 def _read(address: Address, timeout: float) -> Server:
-    from .promql import reads_of  # noqa: PLC0415 - only those who audit their rules need the parser
-
     import_module("promql_parser")  # to fail here where it is missing
 
     headers = {"Authorization": f"Basic {b64encode(address.login.encode()).decode()}"} if address.login else {}

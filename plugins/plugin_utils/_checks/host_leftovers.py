@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
 from ...module_utils._host.leftovers import CNI_DIRECTORY, Kubeconfig, Leftovers
-from .._certificates import certificates, moment
+from .._certificates import certificates, is_foreign, moment
 from .._plan.needs import Needs
 from .._report.wording import counted, some
 
@@ -52,7 +52,7 @@ def _joined(needs: Needs, kubeconfig: Kubeconfig, cluster: Membership) -> Iterat
     fix = _RESET
     if not certificates(kubeconfig.ca):
         cause, seen = "broken_kubelet_conf", "names no usable CA"
-    elif _is_foreign(kubeconfig.ca, cluster):
+    elif is_foreign(kubeconfig.ca, cluster.ca):
         cause, seen = "other_cluster", "belongs to another cluster"
         fix = f"if that cluster no longer needs the host, {_RESET}"
     elif name != cluster.node_name and client and client.name.startswith("system:node:"):
@@ -72,7 +72,7 @@ def _joined(needs: Needs, kubeconfig: Kubeconfig, cluster: Membership) -> Iterat
 def _half_joined(needs: Needs, found: Leftovers, cluster: Membership | None) -> Iterator[Finding]:
     ca = f"{needs.cert_dir}/ca.crt"
     files = {ca: found.ca is not None, f"{needs.config_dir}/bootstrap-kubelet.conf": found.bootstrap_conf}
-    if found.ca and cluster and _is_foreign(found.ca, cluster):
+    if found.ca and cluster and is_foreign(found.ca, cluster.ca):
         del files[ca]
         message = f"{ca} is the CA of another cluster, and kubeadm does not replace it"
         yield problem(Status.FAIL, "other_cluster", message, fix=_RESET, subject=ca)
@@ -92,11 +92,6 @@ def _half_joined(needs: Needs, found: Leftovers, cluster: Membership | None) -> 
         yield problem(
             Status.WARN, "other_cni", message, fix=f"remove {some(ahead)} from {CNI_DIRECTORY}", subject=ahead[0]
         )
-
-
-def _is_foreign(pem: str, cluster: Membership) -> bool:
-    ours = {each.key for each in certificates(cluster.ca)}
-    return bool(ours) and ours.isdisjoint(each.key for each in certificates(pem))
 
 
 def _runtimes(needs: Needs, found: Leftovers) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from ...module_utils._arrival.symptoms import symptom_in
 from ...module_utils._checks.arrival import Clues, misnamed, stopped
 from ...module_utils._findings import Finding
 from ...module_utils._host.kubelet import Kubelet
+from .._certificates import is_foreign
 from .._remote import Silence
 
 _NEEDS_A_PERSON = frozenset(
@@ -19,7 +20,7 @@ _NEEDS_A_PERSON = frozenset(
 )
 
 
-def host_clues(name: str, kubelet: Kubelet | Silence | None) -> Clues:
+def host_clues(name: str, kubelet: Kubelet | Silence | None, cluster_ca: str) -> Clues:
     """`name` is the expected Node's. With None the host was not asked."""
     if kubelet is None:
         return Clues()
@@ -28,7 +29,7 @@ def host_clues(name: str, kubelet: Kubelet | Silence | None) -> Clues:
     if kubelet.unreadable:
         return Clues(unseen=kubelet.unreadable)
     # Until kubeadm has configured it, a kubelet only complains of that.
-    return Clues(journal=kubelet.journal if kubelet.configured else (), fault=_fault(name, kubelet))
+    return Clues(journal=kubelet.journal if kubelet.configured else (), fault=_fault(name, kubelet, cluster_ca))
 
 
 def is_hopeless(clues: Clues) -> bool:
@@ -36,11 +37,11 @@ def is_hopeless(clues: Clues) -> bool:
     return clues.fault is not None and clues.fault.cause in _NEEDS_A_PERSON
 
 
-def _fault(name: str, kubelet: Kubelet) -> Finding | None:
+def _fault(name: str, kubelet: Kubelet, cluster_ca: str) -> Finding | None:
     if not kubelet.unit.installed:
         fix = "run scale.yml for this host; if it did run, it failed before it installed the kubelet"
         return stopped("kubelet_not_installed", "the host has no kubelet service", "", fix)
-    if kubelet.foreign:
+    if kubelet.ca and is_foreign(kubelet.ca, cluster_ca):
         fix = "remove the host from that cluster, reset it (reset.yml, or kubeadm reset), and join it again"
         detail = f"its kubelet.conf trusts another CA, at {kubelet.server}; scale.yml skips the join of such a host"
         return stopped("other_cluster", "the host belongs to another cluster", detail, fix)

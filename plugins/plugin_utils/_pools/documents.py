@@ -89,11 +89,10 @@ def read_bytes(path: str) -> bytes:
 def _read(path: str) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            too_large = Path(path).stat().st_size > MAX_BYTES
-            data = b"" if too_large else file.read(MAX_BYTES + 1)  # a pipe has no size
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
-    if too_large or len(data) > MAX_BYTES:
+    if len(data) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the most that pool_check reads")
     return data
 

@@ -12,6 +12,7 @@ from ....module_utils._cluster.snapshot import Snapshot
 from ....module_utils._errors import InputError
 from ..._ansible.variables import Failure
 from ..._checks.node_spec import NodeSpec
+from ..._kubespray.host import families
 from ..._kubespray.pins import version_of
 from ..._plan.node import given_labels, given_taints
 from ..run import Run
@@ -45,13 +46,13 @@ def expect(run: Run, before: Snapshot | None) -> tuple[Expected, dict[str, str]]
 
 def spec_of(run: Run, host: str) -> NodeSpec:
     variables = run.planner.variables(host)
-    stacks = (("ip", variables.optional("ipv4_stack", True)), ("ip6", variables.optional("ipv6_stack", False)))
-    compared = ("kube_version", *(name for name, used in stacks if used), "node_labels", "node_taints")
+    stacks = ["ip" if family == 4 else "ip6" for family in families(variables)]
+    compared = ("kube_version", *stacks, "node_labels", "node_taints")
     values = {name: variables.attempt(name) for name in compared if name in variables}
     return NodeSpec(
         version=version_of(variables, "kube_version"),
         pinned="kube_version" in run.inventory.variables(host) or "kube_version" not in variables,
-        addresses=tuple(filter(None, (_address(run, host, name) for name, used in stacks if used))),
+        addresses=tuple(filter(None, (_address(run, host, name) for name in stacks))),
         labels=given_labels(host, variables),
         taints=given_taints(host, variables),
         unresolved={name: value.reason for name, value in values.items() if isinstance(value, Failure)},

@@ -13,6 +13,7 @@ from ....module_utils._cluster.digest import Digest, DigestQuestion, read_digest
 from ....module_utils._cluster.tokens import ClusterInfo, parse_token
 from ....module_utils._host.kubelet import Kubelet, KubeletQuestion
 from ..._checks.kubelet_fault import host_clues, is_hopeless
+from ..._kubespray.host import directories_of
 from ..._kubespray.join import token_of
 from ..._remote import Call
 from ..run import Run
@@ -53,7 +54,8 @@ class Lookout:
             if name not in wanted:
                 self._calls.pop(name).cancel()
             elif wait or call.done:
-                last, clues = self.clues.get(name, Clues()), host_clues(name, self._calls.pop(name).answer())
+                last = self.clues.get(name, Clues())
+                clues = host_clues(name, self._calls.pop(name).answer(), self._cluster_info.ca)
                 if is_hopeless(clues) and last.fault == clues.fault:
                     self.hopeless.add(name)
                 self.clues[name] = clues
@@ -62,7 +64,7 @@ class Lookout:
         variables = self._run.planner.variables(host)
         return KubeletQuestion(
             timeout=self._run.settings(host).probe_timeout,
-            config_dir=variables.optional("kube_config_dir", "/etc/kubernetes"),
+            config_dir=directories_of(variables)[0],
             ca=self._cluster_info.ca,
             server=self._cluster_info.server,
             token=parse_token(token_of(variables) or ""),

@@ -29,7 +29,7 @@ def try_pods(run: Run, images: Mapping[str, str], seconds: float) -> Smoke:
         patience = question.seconds + 2 * PATIENCE * run.settings().probe_timeout
         smoke = run.cluster.ask("smoke_pod", run_smoke, question, Smoke, seconds=patience)
         if smoke is None:
-            failure = list(run.cluster.failures.values())[-1]
+            failure = run.cluster.last_failure
             return replace(
                 question.earlier or Smoke(refused=dict.fromkeys(images, failure)), lost=failure, left=failure
             )

@@ -17,4 +17,4 @@ def take_snapshot(run: Run, earlier: Snapshot | None = None) -> Snapshot:
     question = SnapshotQuestion(earlier.taken if earlier else None)
     seconds = _PATIENCE * run.settings().probe_timeout
     snapshot = run.cluster.ask("snapshot_info", read_snapshot, question, Snapshot, seconds=seconds)
-    return snapshot or Snapshot(failure=list(run.cluster.failures.values())[-1])
+    return snapshot or Snapshot(failure=run.cluster.last_failure)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -34,16 +34,16 @@ _WARM_UP = 30.0
 _AWAITED_FOR = {"node.agents": Stage.AGENTS, "node.spec": Stage.TAINTED, "node.kubelet_api": Stage.SERVING}
 
 
-def awaited_stages(run: Run) -> tuple[Stage, ...]:
+def _awaited_stages(run: Run, hosts: Iterable[str]) -> tuple[Stage, ...]:
     """Nothing is waited for that only a skipped check would judge."""
-    skips = [run.settings(host).skip for host in run.workers] or [run.settings().skip]
+    skips = [run.settings(host).skip for host in hosts] or [run.settings().skip]
     return tuple(stage for check, stage in _AWAITED_FOR.items() if any(check not in skip for skip in skips))
 
 
 def wait(run: Run, expected: Expected, hosts: Mapping[str, str], lookout: Lookout) -> Arrivals | None:
     """How the nodes stand when there is no more to wait for. With None, see the cluster's `failures`."""
     timeout, started = run.settings().ready_timeout, time.monotonic()
-    question, told = WaitQuestion(expected, 0, awaited_stages(run)), started
+    question, told = WaitQuestion(expected, 0, _awaited_stages(run, hosts.values())), started
     for turn in count():
         length = _SHORT_SLICE if turn < 2 or lookout.suspects else SLICE
         question = replace(question, seconds=max(min(length, started + timeout - time.monotonic()), 0))
@@ -99,7 +99,7 @@ def _slice(run: Run, question: WaitQuestion) -> Arrivals | None:
         cluster.failures[cluster.via] = seen.outage
     elif seen is None and earlier:
         time.sleep(1)  # a refused connection takes no time
-        return replace(earlier, outage=list(cluster.failures.values())[-1])
+        return replace(earlier, outage=cluster.last_failure)
     return seen
 
 

@@ -38,4 +38,4 @@ def remove_canary(run: Run, canary: CanaryRun) -> CanaryRun:
 def _set(run: Run, token: Token, *, present: bool) -> Failure | None:
     seconds = 3 * run.settings().probe_timeout
     done = run.cluster.ask("canary_token", set_canary, Canary(token, present), CanaryResult, seconds=seconds)
-    return done.failure if done else list(run.cluster.failures.values())[-1]
+    return done.failure if done else run.cluster.last_failure

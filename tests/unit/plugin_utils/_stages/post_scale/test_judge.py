@@ -22,6 +22,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.node_spec 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._remote import Silence
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.judge import judge
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.scene import Scene
+from tests.lab.certificates import certificate
 
 NOW = 10_000.0
 EXPECTED = model.Expected(("w1",), addresses={"w1": "10.0.0.6"}, settle_time=5)
@@ -30,7 +31,8 @@ STATE = model.NodeState(NODE, Condition("Ready", "True"), since=NOW - 600, heart
 PROXY = Agent(DaemonSet("kube-system", "kube-proxy"), desired=3, ready=2)
 POD = Pod("kube-system", "kube-proxy-x", "w1", "kube-proxy", host_network=True, phase="Running", ready=True)
 FORBIDDEN = Failure("forbidden", "the API server answered 403")
-KUBELET = Kubelet(Unit("kubelet", installed=True, running=True), configured=True, visit=Visited(connected=True))
+KUBELET = Kubelet(Unit("kubelet", installed=True, running=True), configured=True, visit=Visited())
+CA, RENEWED_CA, OTHER_CA = certificate(seed=1), certificate(start=1e9, seed=1), certificate()
 BEFORE = Snapshot(1, {"v1.34.3": ("old",)}, restarts={"old/etcd": 2})
 
 
@@ -162,7 +164,8 @@ CRASHING = Unit("kubelet", installed=True, crashing=True)
         ({}, "not_seen", False),
         ({"unit": Unit("kubelet")}, "kubelet_not_installed", True),
         ({"unit": Unit("kubelet"), "unreadable": "Permission denied"}, "not_seen", False),
-        ({"foreign": True}, "other_cluster", True),
+        ({"ca": OTHER_CA}, "other_cluster", True),
+        ({"ca": RENEWED_CA}, "not_seen", False),
         ({"certified_as": "w1.example"}, "other_name", True),
         ({"configured": False, "unit": CRASHING}, "never_joined", True),
         ({"configured": False, "joining": True}, "joining", False),
@@ -174,14 +177,14 @@ CRASHING = Unit("kubelet", installed=True, crashing=True)
     ],
 )
 def test_the_host_explains_a_missing_node(changes, cause, hopeless):
-    clues = host_clues("w1", replace(KUBELET, **changes))
+    clues = host_clues("w1", replace(KUBELET, **changes), CA)
     assert problems(seen(nodes={}) | {"clues": {"w1": clues}}) == f"fail node.registered {cause}"
     assert is_hopeless(clues) is hopeless
 
 
 @pytest.mark.parametrize("host", [Silence("timeout", "no answer"), replace(KUBELET, unit=Unit("kubelet"))])
 def test_the_host_cannot_fail_a_node_that_works(host):
-    assert problems({"clues": {"w1": host_clues("w1", host)}}) == ""
+    assert problems({"clues": {"w1": host_clues("w1", host, CA)}}) == ""
 
 
 def test_a_variable_that_could_not_be_compared_is_no_pass():
