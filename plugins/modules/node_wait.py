@@ -62,8 +62,8 @@ RETURN = r"""
 findings:
   description:
     - The findings of C(node.registered) and C(node.ready), and of C(cluster.health) if the cluster cannot be read.
-    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
-      of M(scaleguard.kube.artifact_check) do. Here C(hosts) holds the node's name.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as
+      those of M(scaleguard.kube.artifact_check) do. Here C(hosts) holds the node's name.
   returned: unless an option is invalid
   type: list
   elements: dict

@@ -57,8 +57,8 @@ RETURN = r"""
 findings:
   description:
     - The findings of the checks C(token.*), and of C(cluster.health) if the cluster cannot be read.
-    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
-      of M(scaleguard.kube.artifact_check) do.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as
+      those of M(scaleguard.kube.artifact_check) do.
   returned: unless an option is invalid
   type: list
   elements: dict

@@ -69,8 +69,8 @@ findings:
   description:
     - The findings of C(version.skew) and C(version.drift), and with O(check_host) of C(version.installed) and
       C(version.platform). If the cluster cannot be read, C(cluster.health) says why.
-    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as those
-      of M(scaleguard.kube.artifact_check) do.
+    - Each has C(check), C(status), C(cause), C(subject), C(message), C(fix), C(root), C(evidence) and C(hosts), as
+      those of M(scaleguard.kube.artifact_check) do.
   returned: unless an option is invalid
   type: list
   elements: dict
