@@ -92,6 +92,7 @@ bench:
 
 docs: $(TOOLS)
 	.venv/bin/python -m tests.lab.check_reference
+	.venv/bin/python -m tests.lab.variable_reference
 	.venv/bin/python -m tests.lab.alert_rules
 
 reference: $(TOOLS)

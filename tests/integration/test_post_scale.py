@@ -244,7 +244,7 @@ def test_it_outwaits_an_api_server_that_is_away_at_the_start(cluster, tmp_path):
 
 
 def test_the_manuals_rights_are_enough(cluster, tmp_path):
-    manual = (CHECKOUT / "docs/post_scale.md").read_text()
+    manual = (CHECKOUT / "docs/security.md").read_text().partition("### post_scale")[2]
     cluster.kubectl("apply", "--filename=-", stdin=manual.split("```yaml")[1].split("```")[0])
     token = cluster.create_token(usages=("authentication",), groups=())
     user = f"--user=system:bootstrap:{token[:6]}"

@@ -5,7 +5,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._findings import S
 def test_a_check_that_raises_is_unknown_and_keeps_what_it_found(monkeypatch):
     monkeypatch.setattr(_findings, "DECLARED", {})
 
-    @check("test.broken", "It breaks.")
+    @check("test.broken", "It breaks.", fix="Mend it.")
     def broken():
         yield passed("so far so good")
         raise KeyError("status")

@@ -67,7 +67,7 @@ def test_the_console_shows_the_worst_first_and_a_root_cause_once():
         finding("pass", "w2", message="found"),
         dead,
         replace(dead, subject="runc", message="runc: no answer"),
-        replace(Declaration("artifact.checksum", "").blocked(dead), hosts=("w1",)),
+        replace(Declaration("artifact.checksum", "", "").blocked(dead), hosts=("w1",)),
     ]
     assert console(report(*findings)).splitlines() == [
         "",
