@@ -47,7 +47,7 @@ changelog: $(TOOLS)
 	.venv/bin/antsibull-changelog lint-changelog-yaml --strict changelogs/changelog.yaml
 
 sanity: $(TOOLS)
-	.venv/bin/python -m tests.lab.sanity $(SANITY_ARGS)
+	.venv/bin/python -m tests.tools.sanity $(SANITY_ARGS)
 
 unit: $(TOOLS)
 	$(PYTEST) tests/unit
@@ -91,15 +91,15 @@ bench:
 	.venv/bin/python -m tests.benchmarks $(BENCH_ARGS)
 
 docs: $(TOOLS)
-	.venv/bin/python -m tests.lab.check_reference
-	.venv/bin/python -m tests.lab.variable_reference
+	.venv/bin/python -m tests.tools.check_reference
+	.venv/bin/python -m tests.tools.variable_reference
 	.venv/bin/python -m tests.lab.alert_rules
 
 reference: $(TOOLS)
-	.venv/bin/python -m tests.lab.reference build
+	.venv/bin/python -m tests.tools.reference build
 
 reference-lint: $(TOOLS)
-	.venv/bin/python -m tests.lab.reference lint
+	.venv/bin/python -m tests.tools.reference lint
 
 demo: $(TOOLS)
 	@.venv/bin/python -m tests.lab.demo

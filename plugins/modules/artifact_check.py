@@ -142,7 +142,8 @@ findings:
 import os
 from dataclasses import fields, replace
 
-from ..module_utils._artifacts.model import Artifacts, Environment, file_from, image_from
+from ..module_utils._artifacts.entries import file_from, image_from
+from ..module_utils._artifacts.model import Artifacts, Environment
 from ..module_utils._artifacts.probe import probe_artifacts
 from ..module_utils._artifacts.proxies import environment_of
 from ..module_utils._checks.artifact import judge_artifacts

@@ -27,12 +27,12 @@ answer:
   type: raw
 """
 
-from ..module_utils._arrival.inspection import InspectionQuestion, inspect_nodes
+from ..module_utils._arrival.inspection import NodeInspectionQuestion, inspect_nodes
 from ..module_utils._cluster.access import serve
 
 
 def main() -> None:
-    serve(InspectionQuestion, inspect_nodes)
+    serve(NodeInspectionQuestion, inspect_nodes)
 
 
 if __name__ == "__main__":

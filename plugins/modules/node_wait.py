@@ -88,10 +88,10 @@ from ..module_utils._arrival.model import Arrivals, Expected
 from ..module_utils._arrival.stages import Stage, stage_of
 from ..module_utils._arrival.wait import WaitQuestion, wait_for_nodes
 from ..module_utils._checks.arrival import Clues, ready, registered
-from ..module_utils._checks.cluster import health
 from ..module_utils._cluster.access import access_spec, connect
 from ..module_utils._cluster.api import ApiError, Failure
 from ..module_utils._cluster.events import read_warnings
+from ..module_utils._cluster.reading import explain
 from ..module_utils._durations import parse_duration, parse_timeout
 from ..module_utils._errors import InputError
 from ..module_utils._findings import Finding
@@ -150,7 +150,7 @@ def main() -> None:
     except InputError as error:
         module.fail_json(str(error))
     if isinstance(observed, Failure):
-        (down,) = health("", {"kubeconfig" if module.params["kubeconfig"] else "kubectl": observed})
+        down = explain(module.params, observed)
         module.conclude(lambda: (down, registered.declared.blocked(down), ready.declared.blocked(down)), nodes={})
     seen, warnings = observed
     stages = {name: stage_of(name, seen, expected).name.lower() for name in seen.names(expected)}

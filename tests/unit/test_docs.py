@@ -6,9 +6,9 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue import catalogue
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import VARIABLES
-from tests.lab import check_reference, reference, variable_reference
 from tests.lab.state import CHECKOUT
-from tests.unit.markdown_links import broken_links, resolves
+from tests.tools import check_reference, reference, variable_reference
+from tests.tools.markdown_links import broken_links, resolves
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 

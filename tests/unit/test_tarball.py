@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.lab.collection import COLLECTION, copy_sources
-from tests.unit.markdown_links import broken_links
+from tests.tools.markdown_links import broken_links
 
 AT_RUN_TIME = ("meta", "playbooks", "plugins", "roles")
 TO_READ = ("CHANGELOG.md", "COPYING", "README.md", "changelogs/changelog.yaml", "docs")

@@ -20,7 +20,7 @@ LATE = "not_reached"
 
 
 @dataclass(frozen=True)
-class InspectionQuestion:
+class NodeInspectionQuestion:
     nodes: Tuple[str, ...] = ()
     subjects: Tuple[str, ...] = ()
     """The nodes and pods whose warnings are wanted."""
@@ -39,14 +39,14 @@ class NodeUse:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class NodeInspection:
     nodes: Dict[str, NodeUse] = field(default_factory=dict)
     unmeasured: Tuple[str, ...] = ()
     """The nodes that the metrics API lacks, where it has others."""
     warnings: Dict[str, Tuple[str, ...]] = field(default_factory=dict)
 
 
-def inspect_nodes(api: Api, question: InspectionQuestion) -> Inspection:
+def inspect_nodes(api: Api, question: NodeInspectionQuestion) -> NodeInspection:
     api.get("/api")  # so that an API server which is away is not taken for kubelets that are
     limit = PATIENCE * api.timeout
     late = NodeUse(Failure(LATE, f"its turn had not come after {spoken(limit)}"))
@@ -60,7 +60,9 @@ def inspect_nodes(api: Api, question: InspectionQuestion) -> Inspection:
     if any(use.kubelet for use in uses):
         api.get("/api")  # it may have gone since
     subjects = (*question.subjects, *(pod for use in uses for pod in use.creating))
-    return Inspection(dict(zip(question.nodes, uses)), _unmeasured(api, question.nodes), read_warnings(api, subjects))
+    return NodeInspection(
+        dict(zip(question.nodes, uses)), _unmeasured(api, question.nodes), read_warnings(api, subjects)
+    )
 
 
 def _use(api: Api, node: str, *, spared: bool) -> NodeUse:

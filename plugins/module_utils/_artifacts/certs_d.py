@@ -9,10 +9,11 @@ import os
 from pathlib import Path
 from typing import Sequence
 
+from .._tables import Table, table_at
 from .model import Endpoint, KeyPair, Registry
 from .observation import Cause, Failure
 from .settings import read_text
-from .toml import Table, TomlError, parse_toml, table_at
+from .toml import TomlError, parse_toml
 
 ANY_REGISTRY = "_default"
 

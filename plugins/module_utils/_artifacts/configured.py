@@ -11,15 +11,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from .._programs import output_or_nothing
+from .._tables import Table, list_at, strings_at, table_at
 from .._versions import Version, find_version
 from .certs_d import ANY_REGISTRY
 from .daemon import Daemon
-from .model import Endpoint, Engine, Environment, KeyPair, Registry, Runtime, is_web_url
+from .model import Endpoint, Engine, Environment, KeyPair, Registry, Runtime
 from .observation import Cause, Failure, FetchError
 from .proxies import environment_of
 from .reference import DOCKER_HUB
 from .settings import login_from, read_json, read_logins, read_toml
-from .toml import Table, list_at, strings_at, table_at
+from .urls import is_web_url
 
 _CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images")
 _CRIO_CAPABILITIES = {"digest-only": ("pull",), "tag-only": ("resolve",)}

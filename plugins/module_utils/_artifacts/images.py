@@ -9,6 +9,7 @@ import hashlib
 import re
 from typing import Callable, Sequence, TypeVar
 
+from .._tables import Table, list_at, table_at
 from .exchange import Reply
 from .fallback import in_turn
 from .observation import Cause, Failure, FetchError, ImageObservation, Miss
@@ -16,7 +17,6 @@ from .reference import Reference
 from .registry import Repository, document_in
 from .routes import Route
 from .session import Session
-from .toml import Table, list_at, table_at
 
 Result = TypeVar("Result")
 

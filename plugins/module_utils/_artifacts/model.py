@@ -5,16 +5,9 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Dict, Mapping, Optional, Tuple
-from urllib.parse import urlsplit
-
-from .._errors import InputError
-from .._redaction import HIDDEN, redact
-from .reference import parse_reference
+from typing import Dict, Optional, Tuple
 
 
 @dataclass(frozen=True)
@@ -161,57 +154,3 @@ class Artifacts:
     """That of nerdctl or ctr. None is the environment of the module itself."""
     runtime: Optional[Runtime] = None
     """None is whatever is configured on the host. It is read there, as it may hold secrets."""
-
-
-def file_from(entry: object, variable: str = "scaleguard_files") -> File:
-    """The file that `entry` of the list `variable` names: a URL, or `{url, checksum}`."""
-    fields = entry if isinstance(entry, Mapping) else {"url": entry}
-    unknown = sorted(map(str, set(fields) - {"url", "checksum"}))
-    if unknown:
-        raise InputError(f"an entry of {variable} has the key '{unknown[0]}'; expected only url and checksum")
-    url = str(fields.get("url") or "").strip()
-    if not is_web_url(url):
-        shown = shown_url(url)
-        raise InputError(f"{variable} has '{shown}'; expected an http or https URL, or {{url, checksum}}")
-    parts = urlsplit(url)
-    name = parts.path.rstrip("/").rpartition("/")[2] or str(parts.hostname)
-    return File(name, url, checksum_from(fields.get("checksum"), f"{name} in {variable}"), variable=variable)
-
-
-def image_from(entry: object, variable: str = "scaleguard_images") -> Image:
-    """The image that `entry` of the list `variable` names."""
-    reference = parse_reference(entry.strip()) if isinstance(entry, str) else None
-    if reference is None:
-        shown = shown_reference(str(entry))
-        raise InputError(f"{variable} has '{shown}'; expected an image reference such as registry.k8s.io/pause:3.10")
-    return Image(reference.repository.rpartition("/")[2], str(entry).strip(), variable=variable)
-
-
-def checksum_from(value: object, owner: str) -> str:
-    """`algorithm:hex` in lower case, or empty for no value."""
-    checksum = str(value or "").strip().lower()
-    algorithm, _colon, digits = checksum.partition(":")
-    known = algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
-    if checksum and not (known and re.fullmatch(f"[0-9a-f]{{{2 * hashlib.new(algorithm).digest_size}}}", digits)):
-        raise InputError(f"the checksum of {owner} is '{redact(str(value))}'; expected sha256: and 64 hex digits")
-    return checksum
-
-
-def shown_url(url: str) -> str:
-    """`redact` finds secrets by the grammar of URLs, so a malformed one loses all that could be a login or query."""
-    if is_web_url(url):
-        return redact(url)
-    return re.sub(r"(?s)^(\w+://)?.*@", rf"\1{HIDDEN}@", url).partition("?")[0]
-
-
-def shown_reference(text: str) -> str:
-    """A reference has no login, but people do put one in front."""
-    return re.sub(r"[^/\s]*:(?!//)\S*@(?!sha\d+:)", f"{HIDDEN}@", text)
-
-
-def is_web_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.split() == [url]
-    except ValueError:
-        return False

@@ -10,14 +10,14 @@ import re
 from dataclasses import replace
 from urllib.parse import urlencode
 
+from .._tables import Table, table_at
 from .challenges import Challenges, basic, parse_challenges
 from .exchange import Reader, Reply, at_most
 from .fallback import in_turn
-from .model import is_web_url
 from .observation import Cause, Failure, FetchError
 from .routes import Source
 from .session import Ask, Session, same_server, split_url
-from .toml import Table, table_at
+from .urls import is_web_url
 
 LARGEST_DOCUMENT = 4 << 20
 

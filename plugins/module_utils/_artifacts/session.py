@@ -16,10 +16,11 @@ from urllib.request import Request
 
 from .._concurrency import side_by_side
 from .exchange import Exchange, Reader, Reply, Stage, at_most
-from .model import Environment, is_web_url
+from .model import Environment
 from .observation import Cause, Failure, FetchError
 from .proxies import proxy_for
 from .trust import Trust, tls_context
+from .urls import is_web_url
 
 MOST_REDIRECTS = 10
 REQUESTS_PER_SERVER = 16

@@ -10,9 +10,10 @@ import json
 from pathlib import Path
 
 from .._host.tree import bounded_text
+from .._tables import Table, table_at
 from .model import Login
 from .observation import Cause, Failure, FetchError
-from .toml import Table, TomlError, parse_toml, table_at
+from .toml import TomlError, parse_toml
 
 
 def read_text(path: Path) -> str:

@@ -6,9 +6,8 @@
 from __future__ import annotations
 
 import re
-from typing import Dict
 
-Table = Dict[str, object]
+from .._tables import Table
 
 _SPACE = re.compile(r"[ \t]*")
 _GAP = re.compile(r"(?:[ \t\n]|#[^\n]*)*")
@@ -30,22 +29,6 @@ class TomlError(ValueError):
 def parse_toml(text: str) -> Table:
     """Tables keep the file's order. Dates and numbers other than integers stay text."""
     return _Parser(text.replace("\r\n", "\n")).document()
-
-
-def table_at(table: object, *keys: str) -> Table:
-    """The table under `keys`, or an empty one."""
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else {}
-
-
-def list_at(table: Table, key: str) -> list[object]:
-    value = table.get(key)
-    return value if isinstance(value, list) else []
-
-
-def strings_at(table: Table, key: str) -> tuple[str, ...]:
-    return tuple(map(str, list_at(table, key)))
 
 
 class _Parser:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from .._artifacts.model import Artifacts, File, Image, Puller, shown_reference, shown_url
+from .._artifacts.model import Artifacts, File, Image, Puller
 from .._artifacts.observation import ArtifactObservation, Cause, Failure, FileObservation, ImageObservation
+from .._artifacts.urls import shown_reference, shown_url
 from .._findings import Finding, Status, check, passed, problem, skipped
 from .artifact_fixes import file_fix, image_fix
 

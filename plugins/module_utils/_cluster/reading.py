@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Mapping
 
 from .._checks.cluster import health
 from .access import connect
-from .api import ApiError
+from .api import ApiError, Failure
 from .digest import Digest, DigestQuestion, read_digest
 
 if TYPE_CHECKING:
@@ -22,4 +22,8 @@ def read_or_explain(options: Mapping[str, Any], question: DigestQuestion) -> Dig
         with connect(options) as api:
             return read_digest(api, question)
     except ApiError as error:
-        return health("", {"kubeconfig" if options["kubeconfig"] else "kubectl": error.failure})[0]
+        return explain(options, error.failure)
+
+
+def explain(options: Mapping[str, Any], failure: Failure) -> Finding:
+    return health("", {"kubeconfig" if options["kubeconfig"] else "kubectl": failure})[0]

@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import Iterator
 
 from .._cluster.api import Object
-from .fields import at, changed, condition, created, failure, holds, last_written, reason, ref_of, spec_changed
+from .._tables import at
+from .fields import changed, condition, created, failure, holds, last_written, reason, ref_of, spec_changed
 from .lags import lag_of
 from .model import KUBEADM_CONFIG, MACHINE, MACHINE_POOL, Carrier, Lag, Step, Waiting
 

@@ -13,7 +13,8 @@ from .._arrival.objects import request_from
 from .._cluster.api import Api
 from .._cluster.timestamps import parse_time
 from .._excerpts import quoted
-from .fields import at, changed, condition, created, holds, reason
+from .._tables import at
+from .fields import changed, condition, created, holds, reason
 from .model import Discard, Unready
 
 _REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"

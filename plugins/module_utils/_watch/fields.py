@@ -5,20 +5,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._cluster.api import Object
 from .._cluster.timestamps import parse_time
 from .._excerpts import quoted
+from .._tables import at
 from .model import Kind, Ref
-
-
-def at(item: Object, *path: str) -> Any:
-    """The value at `path`, or None: controllers fill a status in bit by bit."""
-    value: Any = item
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def ref_of(kind: Kind, item: Object) -> Ref:

@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import Iterator
 
 from .._cluster.api import Object
-from .fields import at, changed, condition, created, holds, reason, ref_of
+from .._tables import at
+from .fields import changed, condition, created, holds, reason, ref_of
 from .model import NODE_CLAIM, NODE_POOL, FailingPool, Step, Waiting
 
 _STEPS = (("Launched", Step.INSTANCE), ("Registered", Step.REGISTRATION), ("Initialized", Step.INITIALIZATION))

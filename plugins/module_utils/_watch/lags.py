@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Iterator, Sequence
 
 from .._cluster.api import Api, ApiError, Object
-from .fields import at, failure, ref_of, spec_changed
+from .._tables import at
+from .fields import failure, ref_of, spec_changed
 from .model import CAPI_CLUSTER, EKSA_CLUSTER, Kind, Lag, Ref
 from .served import served_at
 

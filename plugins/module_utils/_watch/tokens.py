@@ -16,7 +16,7 @@ from urllib.parse import quote
 from .._cluster.api import Api, ApiError, Failure, Object
 from .._cluster.tokens import CLUSTER_INFO, SIGNATURE, Token, parse_token, sign
 from .._concurrency import side_by_side
-from .fields import at
+from .._tables import at
 from .model import KUBEADM_CONFIG, Carrier, Validity
 from .served import served_at
 

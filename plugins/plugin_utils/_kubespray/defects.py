@@ -13,8 +13,9 @@ from ...module_utils._findings import Status
 from ...module_utils._versions import find_version
 from .._ansible.variables import Variables
 from .checkout import Kubespray
-from .fact_needs import generates_no_proxy, limits_fallback_ips
+from .fact_needs import limits_fallback_ips
 from .pins import version_of
+from .proxies import generates_no_proxy
 
 
 @dataclass(frozen=True)

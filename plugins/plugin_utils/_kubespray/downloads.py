@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ...module_utils._artifacts.model import File, Image, Login, Puller, checksum_from
+from ...module_utils._artifacts.entries import checksum_from
+from ...module_utils._artifacts.model import File, Image, Login, Puller
 from ...module_utils._errors import InputError
 from .._ansible.variables import Failure, Variables, flag
 from .._checks.pin import Cause, Fault

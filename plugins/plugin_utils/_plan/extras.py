@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...module_utils._artifacts.model import file_from, image_from
+from ...module_utils._artifacts.entries import file_from, image_from
 from .._ansible.variables import Variables
 from .model import Plan
 

@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils._arrival.inspection import PATIENCE, Inspection, InspectionQuestion, inspect_nodes
+from ....module_utils._arrival.inspection import PATIENCE, NodeInspection, NodeInspectionQuestion, inspect_nodes
 from ....module_utils._arrival.model import Arrivals
 from ....module_utils._arrival.stages import Stage, stage_of
 from ....module_utils._checks.arrival import Clues
@@ -53,13 +53,13 @@ def observe(run: Run, before: Snapshot | None) -> Scene:
     return replace(scene, after=take_snapshot(run, before) if before else None)
 
 
-def _inspect(run: Run, scene: Scene, seen: Arrivals, ready: list[str], failed: list[str]) -> Inspection | None:
+def _inspect(run: Run, scene: Scene, seen: Arrivals, ready: list[str], failed: list[str]) -> NodeInspection | None:
     names = {*ready, *failed}
     pods = (str(pod) for pod in seen.pods.values() if pod.node in names and not pod.ready)
     spared = tuple(name for name in ready if "node.kubelet_api" in run.settings(scene.hosts.get(name)).skip)
-    question = InspectionQuestion(tuple(ready), (*failed, *pods), spared)
+    question = NodeInspectionQuestion(tuple(ready), (*failed, *pods), spared)
     seconds = (PATIENCE + 2) * run.settings().probe_timeout
-    return run.cluster.ask("inspection_info", inspect_nodes, question, Inspection, seconds=seconds)
+    return run.cluster.ask("inspection_info", inspect_nodes, question, NodeInspection, seconds=seconds)
 
 
 def _with_smoke(run: Run, scene: Scene, ready: list[str], deadline: float) -> Scene:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ....module_utils._arrival.inspection import Inspection
+from ....module_utils._arrival.inspection import NodeInspection
 from ....module_utils._arrival.model import Arrivals, Expected
 from ....module_utils._arrival.smoke import Smoke
 from ....module_utils._checks.arrival import Clues
@@ -30,7 +30,7 @@ class Scene:
     failures: Mapping[str, Failure] = field(default_factory=dict)
     seen: Arrivals | None = None
     """None where the cluster could not be read, at the start or at the end."""
-    inspection: Inspection = field(default_factory=Inspection)
+    inspection: NodeInspection = field(default_factory=NodeInspection)
     clues: Mapping[str, Clues] = field(default_factory=dict)
     smoke: Smoke | None = None
     spared: frozenset[str] = frozenset()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._arrival import model, smoke
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.inspection import Inspection, NodeUse
+from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.inspection import NodeInspection, NodeUse
 from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.model import Agent, Condition, Decision, Lease
 from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.stages import Stage
 from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.wait import WaitQuestion
@@ -62,7 +62,7 @@ def wanted(**spec):
 
 
 def use(warnings=None, unmeasured=(), **fields):
-    return {"inspection": Inspection({"w1": NodeUse(**fields)}, unmeasured, warnings or {})}
+    return {"inspection": NodeInspection({"w1": NodeUse(**fields)}, unmeasured, warnings or {})}
 
 
 def smoked(event="", **fields):

@@ -1,6 +1,7 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.model import File, Image, file_from, image_from
+from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.entries import file_from, image_from
+from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.model import File, Image
 from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
 
 

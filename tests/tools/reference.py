@@ -77,7 +77,7 @@ def _run(collections: Path, program: str, *arguments: str | Path) -> None:
 
 def main() -> None:
     verbs = {"lint": lint, "build": build}
-    parser = argparse.ArgumentParser(prog="python -m tests.lab.reference", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.tools.reference", description=__doc__)
     parser.add_argument("verb", choices=verbs)
     verb = verbs[parser.parse_args().verb]
     with tempfile.TemporaryDirectory() as scratch:
