@@ -8,9 +8,8 @@ import pytest
 import yaml
 
 from tests.lab import conda, pools
-from tests.lab.loopback.process import wait_until
 from tests.lab.playbook import run_playbook
-from tests.lab.pools import EKSA, SECRET, node_pool
+from tests.lab.pools import SECRET, node_pool
 from tests.lab.reports import Report
 
 HARDWARE = "/apis/tinkerbell.org/v1alpha1/namespaces/eksa-system/hardware"
@@ -52,26 +51,6 @@ def pool_check(tmp_path):
         return result, Report.read(path) if path.exists() else None
 
     return run
-
-
-@pytest.fixture(scope="module")
-def metal(cluster):
-    """An EKS Anywhere cluster of one control-plane node, which is the only Hardware that it knows."""
-    kinds = [(EKSA, "Cluster", "clusters"), (EKSA, "TinkerbellDatacenterConfig", "tinkerbelldatacenterconfigs")]
-    kinds.append(("tinkerbell.org", "Hardware", "hardware"))
-    definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-    for kind in kinds:
-        cluster.api.request("POST", definitions, pools.definition(*kind))
-    # The namespace stays: it would take seconds to go, and change other tests' snapshots meanwhile.
-    cluster.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "eksa-system"}}])
-    paths = [*(f"/apis/{EKSA}/v1alpha1/namespaces/default/{kind[2]}" for kind in kinds[:2]), HARDWARE]
-    wait_until(lambda: all(map(cluster.api.answers, paths)), "the custom resources")
-    for path, body in zip(paths, (*pools.eksa_cluster()[:2], pools.hardware(1, owned=True)), strict=True):
-        cluster.api.request("POST", path, body)
-    yield cluster
-    for group, _kind, plural in kinds:
-        cluster.api.request("DELETE", f"{definitions}/{plural}.{group}")
-    wait_until(lambda: not any(map(cluster.api.answers, paths)), "the custom resources to go")
 
 
 @pytest.fixture(params=["kubeconfig", "kubectl"])

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from tests.lab.collection import collections_path
-from tests.lab.loopback.kubelets import lasting_lease
 from tests.lab.loopback.process import reserved_port
 from tests.lab.loopback.site import ABOUT_THIS_MACHINE, KUBESPRAY
 from tests.lab.reports import Report
@@ -51,12 +50,9 @@ def operator(site):
 
 
 @pytest.fixture
-def will_join(cluster):
+def will_join(join):
     """The stand-in joins nothing, so the Node that post_scale waits for is there from the start."""
-    cluster.register_node("worker6")
-    lasting_lease(cluster, "worker6")
-    yield
-    cluster.delete_node("worker6")
+    join("worker6")
 
 
 @pytest.fixture
