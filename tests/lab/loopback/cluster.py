@@ -38,6 +38,8 @@ class Cluster:
 
     def __init__(self, *, address: str = "127.0.0.1", audit: bool = False) -> None:
         self.address = address
+        self.ipv6 = ":" in address
+        self.service_subnet = "fd00:10:96::/112" if self.ipv6 else "10.96.0.0/12"
         self.bin = programs()
         self._audited = audit
 
@@ -51,17 +53,15 @@ class Cluster:
         self._cleanup.close()
 
     def _start(self, stack: ExitStack) -> None:
-        ipv6 = ":" in self.address
-        service_subnet = "fd00:10:96::/112" if ipv6 else "10.96.0.0/12"
         self.directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="loopback-", dir=state_dir())))
         self.port = stack.enter_context(reserved_port(self.address))
-        self.endpoint = f"[{self.address}]:{self.port}" if ipv6 else f"{self.address}:{self.port}"
+        self.endpoint = f"[{self.address}]:{self.port}" if self.ipv6 else f"{self.address}:{self.port}"
         self.server = f"https://{self.endpoint}"
         self.ca_file = self.directory / "pki/ca.crt"
         self.admin_conf = self.directory / "admin.conf"
 
         kubeadm = Kubeadm(self.bin, self.directory)
-        kubeadm.write_credentials(self.address, self.endpoint, service_subnet)
+        kubeadm.write_credentials(self.address, self.endpoint, self.service_subnet)
         self.api = Api(self.endpoint, self.ca_file, certificate=self.directory / "super-admin.pem")
 
         def server(name: str, usual_flags: Mapping[str, object]) -> Server:
@@ -70,7 +70,7 @@ class Cluster:
             return created
 
         etcd_port, peer_port = stack.enter_context(reserved_port()), stack.enter_context(reserved_port())
-        api_flags = flags.api_server(self.directory, self.address, self.port, etcd_port, service_subnet)
+        api_flags = flags.api_server(self.directory, self.address, self.port, etcd_port, self.service_subnet)
         if self._audited:
             self.audit = AuditLog(self.directory)
             api_flags |= self.audit.flags

@@ -94,11 +94,16 @@ class Site:
 def ready_site(cluster: Cluster, directory: Path) -> Iterator[Site]:
     """With the control plane cp1 and the new hosts worker6 and worker7."""
     shelf = Shelf()
+    network: dict[str, object] = (
+        {"ipv4_stack": False, "ipv6_stack": True, "kube_service_addresses_ipv6": cluster.service_subnet}
+        if cluster.ipv6
+        else {"kube_service_addresses": cluster.service_subnet}
+    )
     (directory / "mirror").mkdir(parents=True)
     with Mirror(directory / "mirror") as mirror, Scripted(shelf) as registry:
         site = Site(cluster, directory, mirror, registry, shelf, workers={"worker6": {}, "worker7": {}})
         site.control_planes["cp1"] = {
-            "ip": cluster.address,
+            "ip6" if cluster.ipv6 else "ip": cluster.address,
             "bin_dir": str(cluster.bin),
             "kube_config_dir": str(cluster.directory),
         }
@@ -107,7 +112,7 @@ def ready_site(cluster: Cluster, directory: Path) -> Iterator[Site]:
             "ansible_python_interpreter": sys.executable,
             "kube_version": cluster.version,
             "kube_apiserver_port": cluster.port,
-            "kube_service_addresses": "10.96.0.0/12",
+            **network,
             "local_release_dir": str(directory / "releases"),
             **dict.fromkeys(("dl_k8s_io_url", "github_url"), mirror.url),
             **dict.fromkeys(("kube_image_repo", "docker_image_repo", "quay_image_repo"), registry.address),
