@@ -17,6 +17,11 @@ def environment(*specs: str) -> Path:
     return cached(f"conda-{digest}", lambda prefix: asyncio.run(_install(specs, prefix)))
 
 
+def python(version: str) -> Path:
+    """An interpreter of a version such as "3.8", with nothing installed but pip."""
+    return environment(f"python={version}") / "bin/python"
+
+
 async def _install(specs: tuple[str, ...], prefix: Path) -> None:
     downloads = state_dir() / "conda"
     records = await rattler.solve(
