@@ -16,11 +16,10 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: bench docs reference reference-lint test-matrix test tools ruff mypy ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
-# The tests with deadlines come last and alone, so that the linters do not compete with them for the processor.
+# The host lab mostly waits, so the linters run beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
-	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going sanity ruff mypy changelog ansible-lint unit
+	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule ruff mypy changelog unit ansible-lint reference-lint sanity
 	$(MAKE) integration
-	$(MAKE) molecule
 
 tools: $(TOOLS)
 

@@ -19,7 +19,7 @@ from tests.benchmarks.memory import peak_memory
 from tests.lab import kubespray
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.site import Site, ready_site
-from tests.lab.playbook import Run
+from tests.lab.process import Result
 from tests.lab.reports import Report
 
 SMALL, LARGE = 5, 5000
@@ -79,7 +79,7 @@ def _populate(site: Site, members: list[Member]) -> None:
         (site.directory / "facts" / member.name).write_text(json.dumps(member.facts(), indent=4))
 
 
-def _run(site: Site, checkout: Path) -> tuple[Run, Report]:
+def _run(site: Site, checkout: Path) -> tuple[Result, Report]:
     env = {
         "ANSIBLE_CONFIG": str(checkout / "ansible.cfg"),
         "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(site.directory / "facts"),
@@ -88,7 +88,7 @@ def _run(site: Site, checkout: Path) -> tuple[Run, Report]:
     return site.pre_scale(*arguments, env=env, venv=kubespray.virtualenv(checkout), cwd=checkout)
 
 
-def _passing(site: Site, checkout: Path) -> Run:
+def _passing(site: Site, checkout: Path) -> Result:
     run, report = _run(site, checkout)
     if report.verdict == "fail":
         raise SystemExit(f"pre_scale did not pass:\n{run.output}")

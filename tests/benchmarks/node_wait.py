@@ -23,7 +23,7 @@ from tests.lab import kubespray
 from tests.lab.collection import collections_path
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.kubelets import lasting_lease, readiness
-from tests.lab.loopback.process import wait_until
+from tests.lab.process import wait_until
 
 NODES = 500
 SPAN = 20

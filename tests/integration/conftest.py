@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import pools
+from tests.lab import autoscalers, pools
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.kubelets import lasting_lease
 from tests.lab.loopback.mirror import Mirror
-from tests.lab.loopback.process import wait_until
 from tests.lab.loopback.site import Site, ready_site
 from tests.lab.pools import EKSA
+from tests.lab.process import wait_until
 
 
 @pytest.fixture(scope="session")
@@ -53,8 +53,8 @@ def metal(cluster):
     kinds = [(EKSA, "Cluster", "clusters"), (EKSA, "TinkerbellDatacenterConfig", "tinkerbelldatacenterconfigs")]
     kinds.append(("tinkerbell.org", "Hardware", "hardware"))
     definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-    for kind in kinds:
-        cluster.api.request("POST", definitions, pools.definition(*kind))
+    for group, kind, plural in kinds:
+        cluster.api.request("POST", definitions, autoscalers.definition(group, kind, "v1alpha1", plural))
     # The namespace stays: it would take seconds to go, and change other tests' snapshots meanwhile.
     cluster.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "eksa-system"}}])
     spaces = {EKSA: "default", "tinkerbell.org": "eksa-system"}

@@ -65,7 +65,7 @@ def compared(nginx, tmp_path_factory):
             save(directory, "[ours.findings, real.results]"),
         ]
         run = play(directory, tasks)
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     return dict(zip(CASES, zip(*json.loads((directory / "saved").read_text()), strict=False), strict=True))
 
 

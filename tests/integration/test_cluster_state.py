@@ -12,7 +12,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._host.clock import
 from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._certificates import certificates
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
-from tests.lab.loopback.process import wait_until
+from tests.lab.process import wait_until
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 CALICO = "/apis/crd.projectcalico.org/v1"

@@ -6,7 +6,8 @@ import shutil
 import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from tests.lab.plans import FIXTURE, facts_of, run_planner, write_yaml
+from tests.lab.plans import facts_of, run_planner, write_yaml
+from tests.lab.state import STAND_IN
 
 # From the lowest to the highest. Each layer sets its own variable and those of all the layers above it.
 LAYERS = ["default", "all", "playbook_all", "group", "playbook_group", "host", "playbook_host", "role", "fact", "extra"]
@@ -48,7 +49,7 @@ def write_vaulted(path, name):
 
 @pytest.mark.parametrize("hash_behaviour", ["replace", "merge"])
 def test_variables_equal_those_of_a_real_play(tmp_path, hash_behaviour):
-    checkout = shutil.copytree(FIXTURE, tmp_path / "kubespray")
+    checkout = shutil.copytree(STAND_IN, tmp_path / "kubespray")
     role = checkout / "roles/kubespray_defaults"
     files = {
         role / "defaults/main/test.yml": layer("default") | TEMPLATES | INPUTS | {"at_the_top": "unread"},
@@ -107,7 +108,7 @@ def test_facts_stay_text_and_errors_quote_no_secret(tmp_path):
     write_vaulted(tmp_path / "inventory/host_vars/w4.yml", "github_url")
     facts = {host: facts_of("{{7*7}}", "10.0.1.1") for host in workers}
 
-    answer = run_planner(tmp_path, list(workers), facts, "-vvv", kubespray=str(FIXTURE))
+    answer = run_planner(tmp_path, list(workers), facts, "-vvv", kubespray=str(STAND_IN))
 
     plans = answer["plans"]
     assert plans["w1"]["fetches"][0]["artifacts"]["files"][0]["url"].startswith("http://{{7*7}}-os{{7*7}}-os/")

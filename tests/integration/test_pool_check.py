@@ -90,30 +90,30 @@ def test_gridscale_plan_that_opentofu_wrote(pool_check, tmp_path):
         'module.shop.terraform_data.cluster["unknown"]/web': "unknown_value",
         'module.shop.terraform_data.cluster["count"]/web': "old_provider",
     }
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "count 3 -> 5 together with rocket_storage 0 -> 10" in run.stdout
     assert "memory (sensitive) -> (sensitive)" in run.stdout
 
     run, report = pool_check("-e", "scaleguard_pool_change=binary")
-    assert (run.returncode, report) == (2, None)
+    assert (run.exit_code, report) == (2, None)
     assert "run terraform show -json" in run.output
 
 
 def test_gridscale_count_alone_passes(pool_check):
     run, report = pool_check(pool_change=pools.plan([node_pool(cores=4)], [node_pool(node_count=5, cores=4)]))
-    assert (run.returncode, report.verdict) == (0, "pass")
+    assert (run.exit_code, report.verdict) == (0, "pass")
     assert "gridscale.io/node-pool=web' -e scaleguard_node_count=5" in run.stdout
 
 
 def test_aks_pool_needs_its_own_resource(pool_check):
     current = pools.aks_show("system")
     run, report = pool_check(pool_change=pools.template(pools.aks_cluster("system", "gpu")), pool_current=current)
-    assert (run.returncode, report.problems) == (2, {("pool.operation", "fail", "added_inline")})
+    assert (run.exit_code, report.problems) == (2, {("pool.operation", "fail", "added_inline")})
     assert "FAIL  pool.operation  shop/gpu\n" in run.stdout
 
     corrected = pools.template(pools.aks_cluster("system"), pools.aks_pool("gpu"))
     run, report = pool_check(pool_change=corrected, pool_current=current)
-    assert (run.returncode, report.verdict) == (0, "pass")
+    assert (run.exit_code, report.verdict) == (0, "pass")
 
 
 def test_eks_anywhere_needs_its_rows_registered_and_its_count_raised(pool_check, metal, transport):
@@ -122,11 +122,11 @@ def test_eks_anywhere_needs_its_rows_registered_and_its_count_raised(pool_check,
         return pool_check(*transport, pool_change=change, hardware_csv=pools.hardware_csv(4))
 
     run, report = check(3)
-    assert (run.returncode, report.problems) == (2, {("pool.hardware", "fail", "not_registered")})
+    assert (run.exit_code, report.problems) == (2, {("pool.hardware", "fail", "not_registered")})
     assert "node2 (line 3), node3 (line 4), node4 (line 5)" in run.stdout
 
     run, report = check(1)
-    assert (run.returncode, report.statuses("pool.no_change")) == (0, {"warn"})
+    assert (run.exit_code, report.statuses("pool.no_change")) == (0, {"warn"})
     assert "WARN  pool.hardware   hardware_csv\n" in run.stdout
 
     try:
@@ -135,14 +135,14 @@ def test_eks_anywhere_needs_its_rows_registered_and_its_count_raised(pool_check,
         run, report = check(3)
     finally:
         metal.api.request("DELETE", f"{HARDWARE}?labelSelector=!v1alpha1.tinkerbell.org/ownerName")
-    assert (run.returncode, report.verdict) == (0, "pass")
+    assert (run.exit_code, report.verdict) == (0, "pass")
 
 
 def test_without_a_cluster_the_list_is_still_judged_and_nothing_passes_for_it(pool_check):
     rows = pools.hardware_csv(2).replace(SECRET, f"a,{SECRET}", 1)
     run, report = pool_check(pool_change=yaml.safe_dump_all(pools.eksa_cluster(3)), hardware_csv=rows)
     assert report.problems == {("cluster.health", "fail", "no_control_plane"), ("pool.hardware", "fail", "invalid_csv")}
-    assert (run.returncode, report.statuses("pool.mixed_change")) == (2, {"unknown"})
+    assert (run.exit_code, report.statuses("pool.mixed_change")) == (2, {"unknown"})
 
 
 @pytest.mark.parametrize(
@@ -155,5 +155,5 @@ def test_without_a_cluster_the_list_is_still_judged_and_nothing_passes_for_it(po
 )
 def test_no_limit_or_tag_makes_it_pass(pool_check, arguments, said):
     run, _report = pool_check(*arguments, pool_change=MIXED)
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert said in run.output

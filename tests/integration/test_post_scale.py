@@ -16,8 +16,9 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.access im
 from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import ApiError
 from tests.lab.loopback import kubelets
 from tests.lab.loopback.cluster import Cluster
-from tests.lab.loopback.process import reserved_port, wait_until
+from tests.lab.loopback.process import reserved_port
 from tests.lab.playbook import run_playbook
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 from tests.lab.state import CHECKOUT
 
@@ -102,7 +103,7 @@ def test_one_run_says_where_each_node_stopped_without_ssh(cluster, tmp_path, tra
     assert {each["subject"] for each in report.of("node.agents") if "alias" in each["hosts"]} == {
         "kube-system/kube-proxy"
     }
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert f"NotReady: {TEMPLATE}" in run.stdout
     assert "the host could not be looked at" in run.stdout
     assert "Nothing was changed but for 1 smoke pod, now removed." in run.stdout
@@ -112,7 +113,7 @@ def test_one_run_says_where_each_node_stopped_without_ssh(cluster, tmp_path, tra
 def test_a_pool_needs_no_inventory_and_check_mode_creates_no_pod(cluster, tmp_path):
     settings = {"node_selector": "pool=gpu", "node_count": 2, "smoke_image": "busybox"}
     run, report = post_scale(cluster, tmp_path, "kubeconfig", None, "--check", "--tags", "other", **settings)
-    assert (run.returncode, report.hosts) == (0, {"pool-1": "pass", "pool-2": "pass"})
+    assert (run.exit_code, report.hosts) == (0, {"pool-1": "pass", "pool-2": "pass"})
     assert [each["cause"] for each in report.of("node.smoke")] == ["check_mode"]
     assert report.statuses("cluster.undisturbed") == {"skip"}
     assert "Nothing was changed." in run.stdout
@@ -121,17 +122,17 @@ def test_a_pool_needs_no_inventory_and_check_mode_creates_no_pod(cluster, tmp_pa
 def test_drop_hosts_does_not_let_a_pools_broken_node_pass(cluster, tmp_path):
     settings = {"node_selector": "kubernetes.io/hostname in (good,unready)", "node_count": 2, "ready_timeout": 1}
     run, report = post_scale(cluster, tmp_path, "kubectl", {}, on_failure="drop_hosts", **settings)
-    assert (run.returncode, report.hosts) == (2, {"good": "pass", "unready": "fail"})
+    assert (run.exit_code, report.hosts) == (2, {"good": "pass", "unready": "fail"})
 
 
 def test_a_limit_without_a_worker_never_passes(cluster, tmp_path):
     run, report = post_scale(cluster, tmp_path, "kubectl", {"good": {}}, "--limit", "cp1", skip="inventory.*")
-    assert (run.returncode, report.statuses("node.registered")) == (2, {"unknown"})
+    assert (run.exit_code, report.statuses("node.registered")) == (2, {"unknown"})
 
 
 def test_a_limit_without_an_inventory_never_passes(tmp_path):
     run = run_playbook(PLAYBOOK, "--limit", "worker6", cwd=tmp_path)
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert "Check -i" in run.output
 
 
@@ -227,7 +228,7 @@ def test_the_wait_shows_progress_and_outlasts_a_restart_of_the_api_server(cluste
         cluster.register_node("late")
         kubelets.lasting_lease(cluster, "late")
     for run, report in (each.result() for each in runs):
-        assert (run.returncode, report.verdict) == (0, "pass"), run.output
+        assert (run.exit_code, report.verdict) == (0, "pass"), run.output
 
 
 def test_it_outwaits_an_api_server_that_is_away_at_the_start(cluster, tmp_path):
@@ -240,7 +241,7 @@ def test_it_outwaits_an_api_server_that_is_away_at_the_start(cluster, tmp_path):
         finally:
             cluster.start_api_server()
     run, report = started.result()
-    assert (run.returncode, report.verdict) == (0, "pass"), run.output
+    assert (run.exit_code, report.verdict) == (0, "pass"), run.output
 
 
 def test_the_manuals_rights_are_enough(cluster, tmp_path):

@@ -7,9 +7,10 @@ import pytest
 
 from tests.lab.collection import collections_path
 from tests.lab.loopback.process import reserved_port
-from tests.lab.loopback.site import ABOUT_THIS_MACHINE, KUBESPRAY
+from tests.lab.loopback.site import ABOUT_THIS_MACHINE
 from tests.lab.reports import Report
 from tests.lab.set_ups import stand_in_with_facts
+from tests.lab.state import STAND_IN
 
 # The loopback cluster has no kubelet and no pods, and the artifacts have tests of their own.
 LEFT_OUT = [*ABOUT_THIS_MACHINE, "node.kubelet_api", "node.agents", "node.spec", "artifact.*", "cluster.settings"]
@@ -65,12 +66,12 @@ def test_a_checkout_scales_with_a_stale_cache_and_a_site_s_findings(operator, wi
     operator.cache.mkdir()
     play = {"hosts": "cp1", "gather_facts": False, "tasks": [{"set_fact": "main_access_ip=127.0.0.9 cacheable=true"}]}
     (operator.site.directory / "stale.yml").write_text(json.dumps([play]))
-    assert operator.run(playbook=operator.site.directory / "stale.yml").returncode == 0
+    assert operator.run(playbook=operator.site.directory / "stale.yml").exit_code == 0
     operator.site.variables["scaleguard_extra_findings"] = [BROKEN[0] | {"stage": "post_scale"}]
 
     run = operator.run("--limit", "worker6", "-e", "scaleguard_warn_only=site.*", "-e", "ansible_become_pass=hunter2")
 
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     assert operator.scaled == {"worker6": {"cp1": cluster.address}}
     assert operator.report("pre_scale").statuses("inventory.facts") == {"pass"}
     assert operator.report("post_scale").statuses("cluster.undisturbed") == {"pass"}
@@ -83,7 +84,7 @@ def test_a_checkout_scales_with_a_stale_cache_and_a_site_s_findings(operator, wi
 def test_stop_holds_back_every_host_whatever_the_tags(operator):
     operator.site.workers["worker7"]["scaleguard_extra_findings"] = BROKEN
     run = operator.run("--limit", "worker6,worker7", "--tags", "untagged")
-    assert (run.returncode, operator.scaled, operator.stages) == (2, {}, {"pre_scale"}), run.output
+    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale"}), run.output
     assert operator.report("pre_scale").problems == {("site.rack", "fail", "")}
 
 
@@ -99,7 +100,7 @@ def test_drop_hosts_with_the_installed_collection(operator, will_join, dead, clu
     run = operator.run("--limit", "worker6,worker7", cwd=site.directory, env=path)
 
     told = {"cp1": cluster.address, "old": "10.0.0.5", "worker6": "10.0.0.6", "worker7": "10.0.0.7"}
-    assert (run.returncode, operator.scaled) == (2, {"worker6": told}), run.output
+    assert (run.exit_code, operator.scaled) == (2, {"worker6": told}), run.output
     assert operator.report("post_scale").hosts == {"worker6": "pass"}
 
 
@@ -107,7 +108,7 @@ def test_check_mode_stops_after_pre_scale_from_anywhere(operator):
     config = {"ANSIBLE_CONFIG": str(operator.checkout / "ansible.cfg")}
     arguments = ("--limit", "worker6", "--check", "-e", "scaleguard_kubespray_dir=kubespray")
     run = operator.run(*arguments, cwd=operator.site.directory, env=config)
-    assert (run.returncode, operator.stages) == (0, {"pre_scale"}), run.output
+    assert (run.exit_code, operator.stages) == (0, {"pre_scale"}), run.output
     assert "Write the marker" not in run.stdout
     assert not any("main_access_ip" in path.read_text() for path in operator.cache.glob("*"))
 
@@ -117,34 +118,34 @@ def test_pre_scale_alone_names_uncached_and_dead_hosts(operator, dead):
     operator.site.variables["https_proxy"] = operator.site.mirror.url
     run = operator.run("--limit", "worker6", playbook="scaleguard.kube.pre_scale")
     findings = operator.report("pre_scale").of("inventory.facts")
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert {(each["cause"], each["subject"]) for each in findings} == {("dead_host", "worker7"), ("not_cached", "")}
 
 
 def test_it_does_not_check_one_kubespray_and_run_another(operator):
-    operator.site.workers["worker7"]["scaleguard_kubespray_dir"] = str(KUBESPRAY)
+    operator.site.workers["worker7"]["scaleguard_kubespray_dir"] = str(STAND_IN)
     run = operator.run("--limit", "worker6,worker7")
-    assert (run.returncode, operator.scaled, operator.stages) == (2, {}, set())
-    assert f"add -e scaleguard_kubespray_dir={KUBESPRAY}" in run.output
+    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, set())
+    assert f"add -e scaleguard_kubespray_dir={STAND_IN}" in run.output
 
 
 def test_without_kubespray_it_says_where_it_looked(operator):
     run = operator.run("--limit", "worker6", cwd=operator.site.directory)
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "there is no kubespray to run: start from a checkout" in run.output
 
 
 @pytest.mark.parametrize(
     ("arguments", "refusal"),
     [
-        (("-e", f"scaleguard_kubespray_dir={KUBESPRAY}"), "would take its roles from"),
+        (("-e", f"scaleguard_kubespray_dir={STAND_IN}"), "would take its roles from"),
         (("--skip-tags", "always"), "--skip-tags always would leave out the checks"),
         (("--start-at-task", "Write the marker"), "--start-at-task would leave out the checks"),
     ],
 )
 def test_what_is_refused_before_any_play(operator, arguments, refusal):
     run = operator.run("--limit", "worker6", *arguments)
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert refusal in " ".join(run.output.split())
     assert "PLAY [" not in run.stdout
 

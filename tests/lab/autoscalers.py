@@ -20,9 +20,9 @@ GROUPS = {
 }
 
 
-def definition(group: str, kind: str, version: str) -> Json:
+def definition(group: str, kind: str, version: str, plural: str = "") -> Json:
     """Status is a subresource, as upstream, so that writing it does not make a new generation."""
-    plural, subresources = f"{kind.lower()}s", {"status": dict[str, str]()}
+    plural, subresources = plural or f"{kind.lower()}s", {"status": dict[str, str]()}
     if kind in ("MachinePool", "MachineDeployment"):
         subresources["scale"] = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

@@ -34,8 +34,8 @@ def _show(site: Site, situation: str) -> int:
         flush=True,
     )
     run = site.run("scaleguard.kube.pre_scale", "--limit", "worker6", env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"})
-    print(f"{run.output.rstrip()}\n\nExit code {run.returncode}, after {run.seconds:.1f} s.")
-    return run.returncode
+    print(f"{run.output.rstrip()}\n\nExit code {run.exit_code}, after {run.seconds:.1f} s.")
+    return run.exit_code
 
 
 if __name__ == "__main__":

@@ -12,8 +12,6 @@ import yaml
 from tests.lab.playbook import run_playbook
 from tests.lab.state import CHECKOUT
 
-FIXTURE = CHECKOUT / "tests/fixtures/kubespray"
-
 Plain = dict[str, Any]
 
 
@@ -63,6 +61,6 @@ def run_planner(  # noqa: PLR0913 - all but three are options
         **(env or {}),
     }
     run = run_playbook("-i", work / "inventory", playbook, *arguments, cwd=cwd or work, env=settings, venv=venv)
-    if run.returncode:
+    if run.exit_code:
         raise RuntimeError(run.output[-6000:])
     return {**json.loads(answer.read_bytes()), "output": run.output}

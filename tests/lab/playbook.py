@@ -5,28 +5,14 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from tests.lab.collection import collections_path
-
-_SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
-
-@dataclass(frozen=True)
-class Run:
-    returncode: int
-    stdout: str
-    stderr: str
-    seconds: float
-
-    @property
-    def output(self) -> str:
-        return self.stdout + self.stderr
+from tests.lab.cores import environment_in_use
+from tests.lab.process import SYSTEM_PATH, Result
 
 
 def run_playbook(
@@ -38,18 +24,18 @@ def run_playbook(
     collections: Path | None = None,
     timeout: float = 180,
     ctrl_c_after: Callable[[], object] | None = None,
-) -> Run:
+) -> Result:
     """Run the ansible-playbook of `venv`, of SCALEGUARD_TEST_ANSIBLE, or else of this environment.
 
     `path` is put before the system's PATH. `collections` replaces the link to this checkout.
     `ctrl_c_after` is called while the playbook runs, which is interrupted once it returns.
     """
-    programs = Path(venv or os.environ.get("SCALEGUARD_TEST_ANSIBLE") or sys.prefix).absolute() / "bin"
+    programs = (venv.absolute() if venv else environment_in_use()) / "bin"
     with tempfile.TemporaryDirectory(prefix="scaleguard-") as home:
         environment = {
             "HOME": home,
             "LANG": "C.UTF-8",
-            "PATH": os.pathsep.join(map(str, [programs, *path, _SYSTEM_PATH])),
+            "PATH": os.pathsep.join(map(str, [programs, *path, SYSTEM_PATH])),
             "ANSIBLE_COLLECTIONS_PATH": str(collections or collections_path()),
             # The default, with a tilde, takes the home directory from the account and not from HOME.
             "ANSIBLE_REMOTE_TEMP": "$HOME/.ansible/tmp",
@@ -80,7 +66,7 @@ def run_playbook(
         finally:
             if process.poll() is None:
                 _end(process)
-        return Run(returncode, stdout.read_text(), stderr.read_text(), time.monotonic() - started)
+        return Result(returncode, stdout.read_text(), stderr.read_text(), time.monotonic() - started)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -91,18 +91,3 @@ def hardware(number: int, *, owned: bool = False) -> Json:
     metadata = {"name": f"node{number}", "namespace": "eksa-system", "labels": labels}
     spec = {"userData": SECRET, "interfaces": [{"dhcp": {"mac": f"02:00:00:00:00:0{number}"}}]}
     return {"apiVersion": "tinkerbell.org/v1alpha1", "kind": "Hardware", "metadata": metadata, "spec": spec}
-
-
-def definition(group: str, kind: str, plural: str) -> Json:
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": "v1alpha1", "served": True, "storage": True, "schema": schema}],
-        },
-    }

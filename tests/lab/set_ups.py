@@ -25,7 +25,8 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._remote import Sil
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.scene import NewHost
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.set_up import judge_set_up
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.run import Run
-from tests.lab.plans import FIXTURE, write_yaml
+from tests.lab.plans import write_yaml
+from tests.lab.state import STAND_IN
 
 Plain = dict[str, Any]
 
@@ -34,8 +35,8 @@ _SILENCE = Silence("timeout", "no answer within 20 s")
 
 def stand_in_with_facts(directory: Path) -> Path:
     """A copy of the stand-in kubespray that reads the facts of other hosts."""
-    shutil.copytree(FIXTURE, directory)
-    return shutil.copytree(FIXTURE.with_name("kubespray-facts"), directory, dirs_exist_ok=True)
+    shutil.copytree(STAND_IN, directory)
+    return shutil.copytree(STAND_IN.with_name("kubespray-facts"), directory, dirs_exist_ok=True)
 
 
 def cached_facts(host: str, address: str) -> Plain:

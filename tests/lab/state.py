@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+STAND_IN = CHECKOUT / "tests/fixtures/kubespray"
+"""A small checkout of our own making, shaped like kubespray."""
 
 
 def state_dir() -> Path:

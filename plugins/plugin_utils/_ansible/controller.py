@@ -11,6 +11,9 @@ from typing import Any
 from ansible import constants, context
 from ansible.utils.display import Display
 
+OPTION_DEFAULTS = {"connection": constants.DEFAULT_TRANSPORT, "become_method": constants.DEFAULT_BECOME_METHOD}
+"""Ansible fills these options in where they were not given."""
+
 
 def forks() -> int:
     return int(context.CLIARGS.get("forks") or constants.DEFAULT_FORKS)

@@ -41,7 +41,7 @@ def test_parts_that_are_refused_are_unknown_and_a_write_whose_reply_was_lost_is_
     with behind(site, script):
         run, report = site.pre_scale("--limit=worker6")
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert report.problems >= {
         ("inventory.scope", "unknown", "rate_limited"),
         ("artifact.image", "unknown", "server_error"),
@@ -62,7 +62,7 @@ def test_a_control_plane_that_is_lost_once_the_canary_exists(site, canaries, tra
         run, report = site.pre_scale("--limit=worker6", env=traces.env)
 
     left = set() if returns else {("token.secret", "warn", "canary_left")}
-    assert (run.returncode, report.problems) == (2, {("cluster.health", "fail", "unreachable"), *left}), run.output
+    assert (run.exit_code, report.problems) == (2, {("cluster.health", "fail", "unreachable"), *left}), run.output
     assert "Nothing was changed but for the canary token." in run.stdout
     assert len(canaries()) == len(left)
     assert (traces.processes(), traces.files()) == ([], [])

@@ -56,7 +56,7 @@ def pool_check(tmp_path):
 
 def test_a_full_disk_fails_the_run_after_the_summary_and_leaves_no_file(pool_check, tmp_path):
     run = pool_check(FULL_AT_THE_LAST_FILE)
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "pool_check: PASS" in run.stdout
     assert "pool_check.md cannot be written: No space left on device" in run.stdout
     assert list((tmp_path / "reports").iterdir()) == []
@@ -64,7 +64,7 @@ def test_a_full_disk_fails_the_run_after_the_summary_and_leaves_no_file(pool_che
 
 def test_a_defect_outside_any_check_is_reported_and_cannot_be_skipped(pool_check, tmp_path):
     run = pool_check(DEFECT, "-vvv", "-e", "scaleguard_skip=*")
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "PLANTED" not in run.output
     assert Report.read(tmp_path / "reports/pool_check.json").problems == {
         ("run.completed", "unknown", "internal_error")

@@ -46,7 +46,7 @@ def test_each_fault_is_named_and_the_sound_host_passes(site, traces):
         }
         run, report = site.pre_scale("--forks=8", env=traces.env)
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert report.hosts == {"worker6": "pass", **dict.fromkeys(("worker7", *FAULTS), "fail")}, run.output
     access = {each["hosts"][0]: each for each in report.of("host.access") if each["status"] != "pass"}
     assert {host: each["cause"] for host, each in access.items()} == {

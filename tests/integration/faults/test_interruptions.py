@@ -15,7 +15,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.timestamp
 from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.tokens import SECRETS, decoded
 from tests.lab.artifacts.scripted import Raw, Scripted
 from tests.lab.loopback import kubelets
-from tests.lab.loopback.process import wait_until
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 
 PODS = f"/api/v1/namespaces/default/pods?labelSelector={LABEL}"
@@ -24,7 +24,7 @@ HOSTILE = "{{ 6 * 7 }} \x1b[2J <script> [a](b)"
 
 
 def assert_nothing_stays(run, traces):
-    assert run.returncode == 99, run.output
+    assert run.exit_code == 99, run.output
     wait_until(lambda: not traces.processes(), "the run's processes to end", timeout=30)
     assert traces.files() == []
 
@@ -39,7 +39,7 @@ def test_pre_scale(site, cluster, canaries, traces):
         wait_until(lambda: mirror.requests, "the first run's probes")
         firsts = canaries()
         run, report = site.pre_scale("--limit=worker6")
-        assert (run.returncode, report.statuses("token.login")) == (0, {"pass"}), run.output
+        assert (run.exit_code, report.statuses("token.login")) == (0, {"pass"}), run.output
         assert canaries() == firsts
 
     site.variables["scaleguard_canary_token"] = True

@@ -11,8 +11,8 @@ import yaml
 from tests.lab import alert_rules, autoscalers
 from tests.lab.loopback.api import Object
 from tests.lab.loopback.cluster import Cluster
-from tests.lab.loopback.process import wait_until
-from tests.lab.playbook import Run, run_playbook
+from tests.lab.playbook import run_playbook
+from tests.lab.process import Result, wait_until
 from tests.lab.reports import Report
 
 ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/scaleguard-join-watch"
@@ -44,7 +44,7 @@ class Watched:
             if item.get("status"):
                 self.cluster.api.request("PATCH", f"{self.path(item)}/status", {"status": item["status"]})
 
-    def run(self, directory: Path, *arguments: str | Path, **settings: object) -> tuple[Run, Report]:
+    def run(self, directory: Path, *arguments: str | Path, **settings: object) -> tuple[Result, Report]:
         """The playbook, with the settings in a file as the example service has them."""
         usual = {
             "kubeconfig": str(self.kubeconfig),

@@ -20,8 +20,9 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join impor
 from tests.lab import alert_rules, prometheus
 from tests.lab import autoscalers as made
 from tests.lab.loopback.api import ApiError
-from tests.lab.loopback.process import Server, reserved_port, wait_until
-from tests.lab.playbook import Run, run_playbook
+from tests.lab.loopback.process import Server, reserved_port
+from tests.lab.playbook import run_playbook
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 
 PASSWORD = "p@ss/w#rd-9f2c"
@@ -212,7 +213,7 @@ def test_an_api_that_is_not_served_is_skipped(bare):
 
 
 def test_a_scale_up_in_progress_raises_nothing(normal):
-    assert (normal.run.returncode, normal.report.verdict, normal.report.problems) == (0, "pass", set())
+    assert (normal.run.exit_code, normal.report.verdict, normal.report.problems) == (0, "pass", set())
     assert [normal.problem("join.missing", name)["evidence"]["on_their_way"] for name in CUSTOM] == [1, 1, 1]
     assert not any(name.startswith("scaleguard_join_problem") for name in samples(normal.directory))
 
@@ -250,7 +251,7 @@ def test_each_fault_is_reported_with_cause_and_fix(broken, check, subject, cause
 
 
 def test_the_shipped_rights_are_enough(broken):
-    assert broken.run.returncode == 2
+    assert broken.run.exit_code == 2
     assert [each for each in broken.report.findings if each["status"] == "unknown"] == []
 
 
@@ -300,7 +301,7 @@ def test_a_limit_hides_no_host_and_no_worker_is_contacted(watched, scaling, expi
     (tmp_path / "group_vars/k8s_cluster.yml").write_text(yaml.safe_dump(variables))
     arguments = ("-i", "hosts.yml", "--limit", "nas", "--tags", "none", "--check", "-vvv")
     run = run_playbook("scaleguard.kube.join_watch", *arguments, cwd=tmp_path)
-    assert run.returncode == 2, run.output
+    assert run.exit_code == 2, run.output
     report = Report.read(tmp_path / "join_watch.json")
     assert [each["hosts"] for each in report.of("join.missing", "fail")] == [["lost"]]
     assert [each["cause"] for each in report.of("join.token", "fail")] == ["refused"]
@@ -314,7 +315,7 @@ def test_a_pass_that_cannot_read_the_cluster_is_not_completed(watched, broken, t
         (tmp_path / "dead").write_text(watched.kubeconfig.read_text().replace(f":{watched.cluster.port}", f":{port}"))
         url = f"http://ops:{PASSWORD}@127.0.0.1:{port}"
         run, report = watched.run(tmp_path, "-vvv", kubeconfig="dead", prometheus_url=url)
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert report.problems == {("cluster.health", "fail", "unreachable"), ("alert.series", "unknown", "unreachable")}
     assert PASSWORD[-4:] + "@" not in run.output + json.dumps(report.document)
     before, after = samples(broken.directory), samples(tmp_path)

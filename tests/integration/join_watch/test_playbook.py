@@ -12,7 +12,7 @@ def test_a_large_inventory_takes_no_task_for_each_host(tmp_path):
     (tmp_path / "group_vars").mkdir()
     (tmp_path / "group_vars/k8s_cluster.yml").write_text("scaleguard_skip: '*'\n")
     run = run_playbook("-i", "hosts.ini", PLAYBOOK, cwd=tmp_path)
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     assert [line.split()[0] for line in run.stdout.partition("PLAY RECAP")[2].splitlines()[1:] if line] == ["worker1"]
 
 
@@ -22,5 +22,5 @@ def test_a_large_inventory_takes_no_task_for_each_host(tmp_path):
 )
 def test_a_run_that_would_check_nothing_fails(arguments, hint, tmp_path):
     run = run_playbook(PLAYBOOK, *arguments, cwd=tmp_path)
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert hint in run.output

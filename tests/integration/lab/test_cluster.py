@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.lab.loopback.api import ApiError
 from tests.lab.loopback.cluster import Cluster
-from tests.lab.loopback.process import wait_until
+from tests.lab.process import wait_until
 from tests.lab.state import CHECKOUT
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"

@@ -13,7 +13,7 @@ def test_sees_only_the_given_environment(tmp_path, monkeypatch):
 
     run = run_playbook("play.yml", cwd=tmp_path, env={"GIVEN": "given"})
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "<|given>" in run.stdout
 
 

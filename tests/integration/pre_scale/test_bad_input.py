@@ -28,7 +28,7 @@ def test_bad_hosts_do_not_hide_a_good_one(site):
         }
         run, report = site.pre_scale("--forks=8", env=PATIENT_SSH)
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert "Traceback" not in run.output
     causes = {host: each["cause"] for each in report.of("host.access", "fail") for host in each["hosts"]}
     assert causes == {
@@ -48,7 +48,7 @@ def test_with_every_host_dead_there_is_still_a_report(site):
         site.variables |= over_ssh(closed)
         run, report = site.pre_scale("--limit=worker6", env=PATIENT_SSH)
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert report.problems >= {("cluster.health", "fail", "no_ssh"), ("host.access", "fail", "unreachable")}
     assert not report.of("artifact.file", "pass")
     assert report.statuses("token.rights") == {"unknown"}
@@ -66,14 +66,14 @@ def test_the_next_control_plane_serves_when_the_first_is_down(site):
 
 def test_a_limit_that_holds_no_worker_fails(site):
     run, report = site.pre_scale("--limit=cp1")
-    assert (run.returncode, report.hosts) == (2, {})
+    assert (run.exit_code, report.hosts) == (2, {})
     assert report.problems == {("inventory.scope", "fail", "no_worker")}
 
 
 def test_an_inventory_without_a_control_plane_fails(site):
     site.control_planes = {}
     run, report = site.pre_scale("--limit=worker6")
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert ("cluster.health", "fail", "no_control_plane") in report.problems
 
 
@@ -95,7 +95,7 @@ def test_an_unreadable_kubeconfig_is_one_finding_and_the_hosts_are_still_checked
 def test_a_wrong_setting_is_one_error(site, setting, error):
     run = site.run("scaleguard.kube.pre_scale", "--limit=worker6,worker7", "-e", setting)
     (fatal,) = [line for line in run.stdout.splitlines() if line.startswith("fatal:")]
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert error in fatal
     assert "Traceback" not in run.output
 
@@ -104,17 +104,17 @@ def test_a_run_that_ends_in_an_error_leaves_no_earlier_verdict(site):
     stale = site.directory / "reports/pre_scale.json"
     stale.parent.mkdir()
     stale.write_text('{"verdict": "pass"}')
-    assert site.run("scaleguard.kube.pre_scale", "-e", "scaleguard_skip=artifact.files").returncode == 2
+    assert site.run("scaleguard.kube.pre_scale", "-e", "scaleguard_skip=artifact.files").exit_code == 2
     assert not stale.exists()
 
 
 def test_an_inventory_that_is_not_found_does_not_pass(tmp_path):
     run = run_playbook("-i", "mistyped.ini", "scaleguard.kube.pre_scale", "--limit=worker6", cwd=tmp_path)
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert "The inventory holds no host" in run.output
 
 
 def test_the_checks_cannot_be_skipped_by_their_tag(site):
     run = site.run("scaleguard.kube.pre_scale", "--skip-tags=always")
-    assert run.returncode != 0
+    assert run.exit_code != 0
     assert "--skip-tags always would leave out the checks" in run.output

@@ -31,28 +31,28 @@ def then_scale(site):
 
 def test_stop_holds_back_every_host_whatever_the_tags(then_scale):
     run, went_on = then_scale("--tags", "download")
-    assert (run.returncode, went_on) == (2, [])
+    assert (run.exit_code, went_on) == (2, [])
     assert "pre_scale: FAIL for 1 of 2 hosts" in run.stdout
 
 
 def test_drop_hosts_goes_on_with_the_good_host_and_still_fails(then_scale):
     run, went_on = then_scale("-e", "scaleguard_on_failure=drop_hosts")
-    assert (run.returncode, went_on) == (2, ["worker6"])
+    assert (run.exit_code, went_on) == (2, ["worker6"])
 
 
 def test_a_cluster_finding_stops_every_host_despite_drop_hosts(then_scale):
     run, went_on = then_scale("-e", "scaleguard_on_failure=drop_hosts kubeadm_token=abcdef.0123456789abcdef")
-    assert (run.returncode, went_on) == (2, [])
+    assert (run.exit_code, went_on) == (2, [])
 
 
 def test_warn_only_lets_a_failure_through_and_strict_stops_a_warning(site, then_scale):
     site.workers["worker7"]["scaleguard_warn_only"] = "artifact.*"
     run, went_on = then_scale()
-    assert (run.returncode, went_on) == (0, ["worker6", "worker7"]), run.output
+    assert (run.exit_code, went_on) == (0, ["worker6", "worker7"]), run.output
     assert "WARN  artifact.file   worker7" in run.stdout
 
     run, went_on = then_scale("-e", "scaleguard_strict=yes kube_version=1.34.2")
-    assert (run.returncode, went_on) == (2, [])
+    assert (run.exit_code, went_on) == (2, [])
     assert "Warnings block, as scaleguard_strict is set." in run.stdout
 
 
@@ -61,7 +61,7 @@ def test_a_skipped_check_is_not_tried_and_stays_visible(site):
 
     run, report = site.pre_scale(skip=["artifact.*"])
 
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     assert site.mirror.requests == site.registry.requests == []
     assert [(each["status"], each["cause"]) for each in report.of("artifact.file")] == [("skip", "by_user")]
 
@@ -90,5 +90,5 @@ def test_a_json_callback_keeps_its_standard_output_and_gets_the_summary(site):
 @pytest.mark.parametrize("install", [install_tarball, install_from_git])
 def test_the_installed_collection_works(site, install):
     run, report = site.pre_scale("--limit=worker6", collections=install(site.directory / "collections"))
-    assert (run.returncode, report.verdict) == (0, "pass"), run.output
+    assert (run.exit_code, report.verdict) == (0, "pass"), run.output
     assert report.document["collection_version"] == "1.0.0"

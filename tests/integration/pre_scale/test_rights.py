@@ -36,5 +36,5 @@ def test_the_manuals_rights_are_enough(site, cluster, tmp_path, token):
     finally:
         cluster.kubectl("delete", "--filename=-", stdin=objects)
 
-    assert (run.returncode, report.problems) == (0, set()), run.output
+    assert (run.exit_code, report.problems) == (0, set()), run.output
     assert report.statuses("token.login") == {"skip" if token == "without_secrets" else "pass"}

@@ -53,7 +53,7 @@ def test_the_canary_proves_the_login_and_is_removed(site, cluster, transport):
 
     run, report = site.pre_scale("-vvv", "--limit=worker6", env=loud(site))
 
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     for check in ("token.secret", "token.signature", "token.login"):
         assert report.statuses(check) == {"pass"}
     assert f"{report.of('token.login')[0]['subject']}." not in everything_written(site, run).replace(".***", "")

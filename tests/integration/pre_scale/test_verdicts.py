@@ -25,7 +25,7 @@ def test_a_healthy_scale_out_passes_and_changes_nothing(site, cluster, transport
 
     run, report = site.pre_scale("--limit", "worker6,worker7", "-e", "scaleguard_verify_checksums=true")
 
-    assert (run.returncode, report.verdict, report.problems) == (0, "pass", set()), run.output
+    assert (run.exit_code, report.verdict, report.problems) == (0, "pass", set()), run.output
     assert "pre_scale: PASS for 2 hosts (kubespray 0.1.0, cluster 1.34.3)" in run.stdout.splitlines()
     assert "changed=1" not in run.stdout
     assert cluster.snapshot() == before
@@ -50,7 +50,7 @@ def test_one_run_names_every_fault_with_its_fix_and_check_mode_agrees(site, clus
 
     run, report = site.pre_scale()
 
-    assert run.returncode == 2
+    assert run.exit_code == 2
     assert report.problems == {
         ("artifact.file", "fail", "not_found"),
         ("artifact.image", "fail", "not_found"),
@@ -92,7 +92,7 @@ def test_without_a_limit_the_new_hosts_are_those_with_no_node(site, cluster):
     finally:
         cluster.delete_node("node-seven")
 
-    assert (run.returncode, list(report.hosts)) == (0, ["worker6"]), run.output
+    assert (run.exit_code, list(report.hosts)) == (0, ["worker6"]), run.output
     assert report.problems == {("inventory.scope", "warn", "includes_joined")}
 
 

@@ -6,7 +6,8 @@
 import pytest
 
 from tests.lab.loopback.cluster import Cluster
-from tests.lab.loopback.process import reserved_port, wait_until
+from tests.lab.loopback.process import reserved_port
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 
 
@@ -22,7 +23,7 @@ def test_pre_scale_reaches_the_api_and_names_an_address_that_is_closed(site, clu
         site.workers["worker7"]["loadbalancer_apiserver"] = {"address": "::1", "port": closed}
         run, report = site.pre_scale()
 
-    assert (run.returncode, report.hosts) == (2, {"worker6": "pass", "worker7": "fail"}), run.output
+    assert (run.exit_code, report.hosts) == (2, {"worker6": "pass", "worker7": "fail"}), run.output
     assert report.problems == {("network.api", "fail", "refused")}
     assert [each["subject"] for each in report.of("network.api", "fail")] == [f"[::1]:{closed}"]
     for check in ("network.api", "network.discovery"):

@@ -15,11 +15,11 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.lab import conda, cores, pools
 from tests.lab.artifacts.scripted import Answer, Scripted
-from tests.lab.loopback.site import ABOUT_THIS_MACHINE, KUBESPRAY, Site
+from tests.lab.loopback.site import ABOUT_THIS_MACHINE, Site
 from tests.lab.playbook import run_playbook
 from tests.lab.reports import Report
 from tests.lab.sanity import OLDEST_HOST_PYTHON
-from tests.lab.state import CHECKOUT
+from tests.lab.state import CHECKOUT, STAND_IN
 
 CP, WITH_TOKEN, WITHOUT_TOKEN = (f"{name}.dc-1.example" for name in ("cp1", "worker6", "worker7"))
 PASSWORD = "PLANTED-mirror"
@@ -75,9 +75,7 @@ class OldSite:
         inventory = self.site.directory
         options = ("-i", inventory / "hosts.ini", "--vault-password-file", inventory / "password")
         env = {"ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS": "ignore"}
-        run = run_playbook(
-            *options, playbook, *arguments, cwd=KUBESPRAY, env=env, path=[inventory / "bin"], timeout=600
-        )
+        run = run_playbook(*options, playbook, *arguments, cwd=STAND_IN, env=env, path=[inventory / "bin"], timeout=600)
         written = run.output + "".join(path.read_text() for path in inventory.glob("reports/*"))
         assert [secret for secret in (PASSWORD, self.token.partition(".")[2]) if secret in written] == []
         return run
@@ -165,7 +163,7 @@ def test_pre_scale_reads_it_as_it_is(old):
     run = old.run("scaleguard.kube.pre_scale", "-vvv")
 
     report = old.report("pre_scale")
-    assert (run.returncode, list(report.hosts)) == (0, [WITH_TOKEN, WITHOUT_TOKEN]), run.output
+    assert (run.exit_code, list(report.hosts)) == (0, [WITH_TOKEN, WITHOUT_TOKEN]), run.output
     assert {check for check, _status, _cause in report.problems} <= set(ABOUT_THIS_MACHINE)
     assert [each for each in report.findings if each["evidence"].get("lowered_from") == "unknown"] == []
     assert report.document["cluster"]["via"] == CP
@@ -191,7 +189,7 @@ def test_every_playbook_and_module_runs_there_without_a_warning(old, join, metal
 
     run = old.run(directory / "site.yml", "-e", json.dumps(settings))
 
-    assert run.returncode == 0, run.output
+    assert run.exit_code == 0, run.output
     warnings = re.findall(r"^\[(?:DEPRECATION )?WARNING\].*", run.output, re.MULTILINE)
     assert [each for each in warnings if not (CORE.release < (2, 17) and CORES_OWN_WARNING in each)] == [], run.stderr
     # A module that has an action plugin only holds that plugin's documentation.

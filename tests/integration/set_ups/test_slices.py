@@ -51,7 +51,7 @@ def test_a_slice_judges_its_own_hosts_and_passes_no_check_across_hosts(site, in_
 
     run, report = in_slice(2, "pre_scale")
 
-    assert (run.returncode, report.hosts) == (0, {"worker6": "warn"}), run.output
+    assert (run.exit_code, report.hosts) == (0, {"worker6": "warn"}), run.output
     assert report.problems == {("inventory.scope", "warn", "sliced")}
     for check in ACROSS_HOSTS:
         assert {(each["status"], each["cause"]) for each in report.of(check)} == {("skip", "sliced")}, check
@@ -61,7 +61,7 @@ def test_a_slice_judges_its_own_hosts_and_passes_no_check_across_hosts(site, in_
 
 def test_post_scale_fails_in_a_slice_that_has_no_way_to_the_cluster(in_slice):
     run, report = in_slice(2, "post_scale")
-    assert (run.returncode, report.problems) == (2, {("cluster.health", "fail", "no_control_plane")})
+    assert (run.exit_code, report.problems) == (2, {("cluster.health", "fail", "no_control_plane")})
     assert report.statuses("node.ready") == {"unknown"}
 
 
@@ -72,6 +72,6 @@ def test_scale_does_not_hand_kubespray_a_part_of_the_cluster(site, in_slice, joi
 
     run, report = in_slice(1, "pre_scale", playbook="scale")
 
-    assert (run.returncode, report.problems) == (2, {("inventory.scope", "fail", "sliced")}), run.output
+    assert (run.exit_code, report.problems) == (2, {("inventory.scope", "fail", "sliced")}), run.output
     assert "scale.yml would set up the new hosts without cp2" in run.stdout
     assert list(site.directory.glob("*.scaled")) == []

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from tests.lab.artifacts.certificates import NAMES, Authority
 from tests.lab.conda import environment
-from tests.lab.loopback.process import reserved_port, wait_until
+from tests.lab.loopback.process import reserved_port
+from tests.lab.process import wait_until
 
 USER, PASSWORD = "reader", "planted-Nginx-s3cret"
 CONTENT = b"\x7fELF" + bytes(5000)

@@ -6,6 +6,6 @@ from tests.lab.hosts.host_image import SUDO_USER
 from tests.lab.hosts.kubeadm import Part
 from tests.lab.hosts.lab import Lab
 from tests.lab.hosts.lifecycle import attach, down, up
-from tests.lab.hosts.process import LabError, Result, wait_until
+from tests.lab.process import LabError, Result, wait_until
 
 __all__ = ["SUDO_USER", "Host", "Lab", "LabError", "Part", "Result", "attach", "down", "mirror", "up", "wait_until"]

@@ -13,7 +13,7 @@ import yaml
 from tests.lab.hosts import lifecycle, programs
 from tests.lab.hosts.kubeadm import Part
 from tests.lab.hosts.lab import Lab
-from tests.lab.hosts.process import LabError, Result
+from tests.lab.process import LabError, Result
 
 Verb = Callable[[argparse.Namespace], Result | None]
 _HOUR = 3600

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.lab.hosts import Host, Lab, Part, attach, kubeadm, mirror
-from tests.lab.hosts.process import wait_until
+from tests.lab.process import wait_until
 
 _GROUP = "system:bootstrappers:unapproved"
 # All that kubeadm grants its own group, but for the automatic approval.

@@ -6,7 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from tests.lab.hosts.process import Command, wait_until
+from tests.lab.process import Command, wait_until
 
 _ROOT = Path("/sys/fs/cgroup")
 _JOIN = 'while read -r cgroup; do echo $$ > "$cgroup/cgroup.procs"; done < "$0"; exec "$@"'

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from tests.lab.hosts.process import run
+from tests.lab.process import run
 from tests.lab.state import cached
 
 _MACHINE_PACKAGES = ("debian-archive-keyring", "iproute2", "mmdebstrap", "openssh-client")

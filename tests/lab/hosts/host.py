@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from tests.lab.hosts import cgroups, network, tree
-from tests.lab.hosts.process import SYSTEM_PATH, LabError, Result, run, wait_until
+from tests.lab.process import SYSTEM_PATH, LabError, Result, run, wait_until
 
 # Each of these would reach past the namespaces, to the machine's clock, modules, devices or logs.
 _DROPPED_CAPABILITIES = "-sys_time,-sys_module,-sys_rawio,-syslog,-wake_alarm,-mac_admin,-audit_control"

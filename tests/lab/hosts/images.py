@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.lab.hosts import programs, tree
-from tests.lab.hosts.process import run
+from tests.lab.process import run
 
 STORAGE = "docker/registry/v2"
 # For the images whose programs come with Debian, and so have no upstream tag.

@@ -9,7 +9,7 @@ import yaml
 
 from tests.lab.hosts import downloads, images, mirror, network, tree
 from tests.lab.hosts.host import Host
-from tests.lab.hosts.process import Result
+from tests.lab.process import Result
 
 API_ENDPOINT = f"{network.address(network.CONTROL_PLANE)}:6443"
 _API_VERSION = "kubeadm.k8s.io/v1beta4"

@@ -17,7 +17,7 @@ from tests.lab.collection import collections_path
 from tests.lab.hosts import inventory, kubeadm, mirror, network, programs, tree
 from tests.lab.hosts.host import Host
 from tests.lab.hosts.playbook import run_playbook
-from tests.lab.hosts.process import Command, LabError, Result, run, wait_until
+from tests.lab.process import Command, LabError, Result, run, wait_until
 from tests.lab.state import state_dir
 
 _FIXED_HOSTS = {"mirror": network.MIRROR, "cp1": network.CONTROL_PLANE}

@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.lab import kubespray
 from tests.lab.hosts import debian, downloads, host_image, images, kubeadm, mirror, programs, tree
 from tests.lab.hosts.lab import Cluster, Lab
-from tests.lab.hosts.process import LabError, run
+from tests.lab.process import LabError, run
 
 _log = logging.getLogger(__name__)
 

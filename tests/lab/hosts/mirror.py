@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.lab.hosts import downloads, images, tree
 from tests.lab.hosts.host import Host
-from tests.lab.hosts.process import Command, LabError, run, wait_until
+from tests.lab.process import Command, LabError, run, wait_until
 
 NAME = "mirror.lab"
 # Only the mirror can resolve this name of its own, so a request for it succeeds only through a proxy.
@@ -108,7 +108,7 @@ class Mirror:
 def start(host: Host) -> None:
     host.run(f"echo '{host.address} {PROXIED_NAME}' >> /etc/hosts; systemctl start {_UNITS}")
     connect = "; ".join(f": < /dev/tcp/{NAME}/{port}" for port in _PORTS)
-    wait_until(lambda: host.run(connect, check=False).exit_code == 0, "the mirror's servers to listen")
+    wait_until(lambda: host.run(connect, check=False).exit_code == 0, "the mirror's servers to listen", interval=0.2)
 
 
 def _certificate(certificate: Path, key: Path, subject: str, *options: str) -> None:

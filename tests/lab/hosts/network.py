@@ -9,7 +9,7 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.lab.hosts.process import Command, run, wait_until
+from tests.lab.process import Command, run, wait_until
 
 CONTROLLER, MIRROR, CONTROL_PLANE = 1, 2, 10
 WORKERS = range(11, 251)

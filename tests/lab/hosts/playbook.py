@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.lab import kubespray
 from tests.lab.hosts import tree
 from tests.lab.hosts.network import Network
-from tests.lab.hosts.process import SYSTEM_PATH, Command, Result, run
+from tests.lab.process import SYSTEM_PATH, Command, Result, run
 
 
 def run_playbook(

@@ -16,8 +16,9 @@ from tests.lab.loopback import flags
 from tests.lab.loopback.api import Api, Object
 from tests.lab.loopback.audit import AuditLog
 from tests.lab.loopback.kubeadm import VERSION, Kubeadm
-from tests.lab.loopback.process import Server, reserved_port, wait_until
+from tests.lab.loopback.process import Server, reserved_port
 from tests.lab.loopback.snapshot import snapshot
+from tests.lab.process import wait_until
 from tests.lab.state import state_dir
 
 _SECRETS = "/api/v1/namespaces/kube-system/secrets"
@@ -156,7 +157,6 @@ class Cluster:
         name: str,
         *,
         ready: bool = True,
-        kubelet_version: str = f"v{VERSION}",
         labels: Mapping[str, str] | None = None,
         status: Object | None = None,
     ) -> None:
@@ -168,7 +168,7 @@ class Cluster:
             "lastHeartbeatTime": _timestamp(),
             "lastTransitionTime": _timestamp(),
         }
-        info = {"kubeletVersion": kubelet_version, "operatingSystem": "linux", "architecture": "amd64"}
+        info = {"kubeletVersion": f"v{VERSION}", "operatingSystem": "linux", "architecture": "amd64"}
         node = {
             "metadata": {
                 "name": name,
@@ -205,12 +205,6 @@ class Cluster:
         self._controller_manager.start(*overrides)
         if self._controller_manager.flags["leader-elect"] == "true":
             self._controller_manager.wait_until(lambda: self.api.answers(_LEADER_LEASE))
-
-    @contextmanager
-    def api_server_stopped(self) -> Iterator[None]:
-        with self._restoring(api_server=True):
-            self.stop_api_server()
-            yield
 
     @contextmanager
     def api_server_with(self, *overrides: str) -> Iterator[None]:

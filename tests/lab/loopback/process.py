@@ -6,25 +6,18 @@ import ctypes
 import signal
 import socket
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+
+from tests.lab.process import LabError, wait_until
 
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl
 
 # Linux sends the parent-death signal when the starting thread ends, so every server starts from one lasting thread.
 _starter = ThreadPoolExecutor(max_workers=1)
-
-
-def wait_until(condition: Callable[[], object], what: str, timeout: float = 120) -> None:
-    deadline = time.monotonic() + timeout
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {timeout:g} s for {what}")
-        time.sleep(0.05)
 
 
 @contextmanager
@@ -65,8 +58,8 @@ class Server:
     def wait_until(self, ready: Callable[[], object]) -> None:
         try:
             wait_until(lambda: not self.running or ready(), f"{self._program.name} to be ready")
-        except TimeoutError as error:
-            raise TimeoutError(f"{error}:\n{self._log_tail()}") from None
+        except LabError as error:
+            raise LabError(f"{error}:\n{self._log_tail()}") from None
         if not self.running:
             raise RuntimeError(f"{self._program.name} exited:\n{self._log_tail()}")
 

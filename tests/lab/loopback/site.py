@@ -18,11 +18,11 @@ from tests.lab.artifacts.registry import Shelf
 from tests.lab.artifacts.scripted import Scripted
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.mirror import Mirror
-from tests.lab.playbook import Run, run_playbook
+from tests.lab.playbook import run_playbook
+from tests.lab.process import Result
 from tests.lab.reports import Report
-from tests.lab.state import CHECKOUT
+from tests.lab.state import STAND_IN
 
-KUBESPRAY = CHECKOUT / "tests/fixtures/kubespray"
 ABOUT_THIS_MACHINE = (
     *("version.platform", "host.system", "host.storage", "host.leftovers"),
     *("host.ports", "host.identity", "host.dns", "host.packages", "inventory.address"),
@@ -77,10 +77,10 @@ class Site:
         path.write_text(yaml.safe_dump({"all": {"vars": self.variables, "children": groups}}, sort_keys=False))
         return path
 
-    def run(self, playbook: str | Path, *arguments: str | Path, **options: Any) -> Run:
+    def run(self, playbook: str | Path, *arguments: str | Path, **options: Any) -> Result:
         return run_playbook("-i", self.write_inventory(), playbook, *arguments, **{"cwd": self.directory, **options})
 
-    def pre_scale(self, *arguments: str | Path, skip: Sequence[str] = (), **options: Any) -> tuple[Run, Report]:
+    def pre_scale(self, *arguments: str | Path, skip: Sequence[str] = (), **options: Any) -> tuple[Result, Report]:
         """The run, and its JSON report."""
         self.variables["scaleguard_skip"] = [*ABOUT_THIS_MACHINE, *skip]
         run = self.run("scaleguard.kube.pre_scale", *arguments, **options)
@@ -117,7 +117,7 @@ def ready_site(cluster: Cluster, directory: Path) -> Iterator[Site]:
             **dict.fromkeys(("dl_k8s_io_url", "github_url"), mirror.url),
             **dict.fromkeys(("kube_image_repo", "docker_image_repo", "quay_image_repo"), registry.address),
             "containerd_registries_mirrors": [{"prefix": registry.address, "server": registry.url, "mirrors": []}],
-            "scaleguard_kubespray_dir": str(KUBESPRAY),
+            "scaleguard_kubespray_dir": str(STAND_IN),
             "scaleguard_report_dir": str(directory / "reports"),
             "scaleguard_skip": list(ABOUT_THIS_MACHINE),
         }

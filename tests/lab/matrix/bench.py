@@ -13,9 +13,8 @@ import yaml
 from tests.lab.hosts import Lab, Result, downloads, inventory, tree
 from tests.lab.matrix.case import Case
 from tests.lab.matrix.newcomer import Invocation, Newcomer
-from tests.lab.state import CHECKOUT
+from tests.lab.state import STAND_IN
 
-STAND_IN = CHECKOUT / "tests/fixtures/kubespray"
 # The lab's mirror has upstream's paths, which the stand-in does not know.
 _STAND_IN_URLS = {
     f"{name}_download_url": path.replace("github", "{{ github_url }}", 1)

@@ -13,10 +13,10 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from tests.lab.hosts import Lab, LabError, Result
-from tests.lab.hosts.process import TIMED_OUT
 from tests.lab.matrix import bench, node_trial, results, transcript
 from tests.lab.matrix.case import Case, fingerprint
 from tests.lab.matrix.results import Half, Run
+from tests.lab.process import TIMED_OUT
 
 # No fault of the matrix goes away by itself, so these change how long scale.yml takes, and not how it ends.
 _IMPATIENT = {"download_retries": 1, "pkg_install_retries": 1, "retry_stagger": 1}

@@ -85,7 +85,7 @@ def test_joined_worker_runs_a_pod_that_reaches_a_service(lab):
         connect = "nc -w 2 $KUBERNETES_SERVICE_HOST 443 < /dev/null"
         return lab.kubectl("exec", "lab-check", "--", "sh", "-c", connect, check=False).exit_code == 0
 
-    wait_until(reaches_service, "the Service to answer")
+    wait_until(reaches_service, "the Service to answer", interval=0.2)
     assert lab.kubectl("get", "pod", "lab-check", "--output=jsonpath={.status.podIP}").stdout.startswith("10.244.")
 
 

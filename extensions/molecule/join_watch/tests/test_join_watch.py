@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from tests.lab import alert_rules, hosts, prometheus
-from tests.lab.hosts.process import wait_until
 from tests.lab.loopback.process import reserved_port
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 
 NAME = "join-watch-late"

@@ -11,6 +11,7 @@ import pytest
 from tests.lab.matrix import bench, halves
 from tests.lab.matrix.cases import CASES, HOSTS
 from tests.lab.matrix.said import Said
+from tests.lab.state import STAND_IN
 
 testinfra_hosts = ["ansible://kube_node"]
 
@@ -34,7 +35,7 @@ class Checked:
 
 
 def check(lab, hosts, home):
-    with bench.set_up(lab, hosts, bench.STAND_IN, home) as ready:
+    with bench.set_up(lab, hosts, STAND_IN, home) as ready:
         for new in ready.newcomers.values():
             new.host.run(f"({LISTING}) > {BEFORE}")
         run = halves.pre_scale(ready)

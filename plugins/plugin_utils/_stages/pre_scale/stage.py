@@ -12,6 +12,7 @@ from ..run import Run
 from .judge import judge
 from .observe import observe
 from .set_up import Gathered, judge_set_up
+from .slices import in_slice, is_slice
 
 
 def pre_scale(run: Run, *, gathers: bool = False) -> tuple[Outcome, Gathered]:
@@ -19,11 +20,14 @@ def pre_scale(run: Run, *, gathers: bool = False) -> tuple[Outcome, Gathered]:
     scene = observe(run)
     findings = tuple(judge(scene))
     set_up, gathered = judge_set_up(run, scene, findings, gathers=gathers)
+    findings = (*findings, *set_up)
+    if is_slice(run):
+        findings = tuple(in_slice(run, scene, findings, then_scales=gathers))
     about = run.about_kubespray()
     if scene.cluster:
         version = next(iter(scene.cluster.api_servers), "")
         about["cluster"] = {"version": version, "server": scene.cluster.cluster_info.server, "via": scene.via}
-    outcome = Outcome(tuple(host.name for host in scene.hosts), (*findings, *set_up), about)
+    outcome = Outcome(tuple(host.name for host in scene.hosts), findings, about)
     if scene.canary.token:
         outcome = replace(outcome, changes="Nothing was changed but for the canary token.")
     return outcome, gathered

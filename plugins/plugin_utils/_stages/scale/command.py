@@ -9,8 +9,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from ansible import constants
-
+from ..._ansible.controller import OPTION_DEFAULTS
 from ..._settings import PREFIX
 
 _FLAGS = {
@@ -32,8 +31,6 @@ _OPTIONS = {
     "vault_password_files": "--vault-password-file",
     "subset": "--limit",
 }
-# Ansible fills these options in where they were not given.
-_DEFAULTS = {"connection": constants.DEFAULT_TRANSPORT, "become_method": constants.DEFAULT_BECOME_METHOD}
 _SSH_ARGUMENTS = ("ssh_common_args", "ssh_extra_args", "scp_extra_args", "sftp_extra_args")
 
 
@@ -42,7 +39,7 @@ def post_scale_command(option: Callable[[str], Any]) -> str:
     words = ["ansible-playbook", "scaleguard.kube.post_scale", *(flag for name, flag in _FLAGS.items() if option(name))]
     for name, flag in _OPTIONS.items():
         values = [option(name)] if isinstance(option(name), str) else option(name) or ()
-        words += [word for value in values if value != _DEFAULTS.get(name) for word in (flag, str(value))]
+        words += [word for value in values if value != OPTION_DEFAULTS.get(name) for word in (flag, str(value))]
     given = [str(each) for each in option("extra_vars") or ()]
     shown = [each for each in given if each.startswith("@") or all(_is_ours(word) for word in each.split())]
     words += [word for each in shown for word in ("-e", each)]

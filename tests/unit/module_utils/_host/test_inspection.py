@@ -188,7 +188,7 @@ def test_rpm_repositories(host):
 
 @pytest.mark.parametrize(("wanted", "age", "asked"), [("socat", 0, True), ("curl", 90000, True), ("curl", 0, False)])
 def test_repositories_are_asked_only_if_apt_would(host, tmp_path, monkeypatch, wanted, age, asked):
-    monkeypatch.setattr(packages, "_output", lambda *_arguments: "")
+    monkeypatch.setattr(packages, "output_of", lambda *_arguments, **_options: "")
     (tmp_path / "mirror").mkdir()
     with Mirror(tmp_path / "mirror") as mirror:
         mirror.put("good/dists/stable/Release")

@@ -8,7 +8,7 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible import processes
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.processes import Pool
-from tests.lab.loopback.process import wait_until
+from tests.lab.process import wait_until
 
 
 def test_results_come_back_to_their_own_jobs():

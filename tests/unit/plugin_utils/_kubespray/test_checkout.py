@@ -5,13 +5,13 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.checkout import Kubespray, find_kubespray
-from tests.lab.plans import FIXTURE
+from tests.lab.state import STAND_IN
 
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return shutil.copytree(FIXTURE, tmp_path / "ks")
+    return shutil.copytree(STAND_IN, tmp_path / "ks")
 
 
 def test_a_relative_path_starts_at_the_working_directory(checkout):

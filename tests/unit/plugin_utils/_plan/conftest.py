@@ -11,12 +11,13 @@ from ansible.vars.manager import VariableManager
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.checkout import find_kubespray
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.planner import Planner
-from tests.lab.plans import FIXTURE, facts_of, write_yaml
+from tests.lab.plans import facts_of, write_yaml
+from tests.lab.state import STAND_IN
 
 
 @pytest.fixture
 def checkout(tmp_path):
-    return shutil.copytree(FIXTURE, tmp_path / "kubespray")
+    return shutil.copytree(STAND_IN, tmp_path / "kubespray")
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def run(
     return result
 
 
-def wait_until(condition: Callable[[], object], what: str, timeout: float = 60, interval: float = 0.2) -> None:
+def wait_until(condition: Callable[[], object], what: str, timeout: float = 120, interval: float = 0.05) -> None:
     deadline = time.monotonic() + timeout
     while not condition():
         if time.monotonic() > deadline:
