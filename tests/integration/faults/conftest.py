@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.loopback.traces import Traces
+from tests.lab.traces import Traces
 
 CANARIES = "/api/v1/namespaces/kube-system/secrets?labelSelector=scaleguard.kube/canary"
 

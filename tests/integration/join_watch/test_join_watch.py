@@ -22,7 +22,7 @@ from tests.lab import autoscalers as made
 from tests.lab.loopback.api import ApiError
 from tests.lab.loopback.process import Server, reserved_port
 from tests.lab.playbook import run_playbook
-from tests.lab.process import wait_until
+from tests.lab.process import Result, wait_until
 from tests.lab.reports import Report
 
 PASSWORD = "p@ss/w#rd-9f2c"
@@ -92,7 +92,7 @@ def samples(directory):
 
 @dataclass
 class Pass:
-    run: Run
+    run: Result
     report: Report
     directory: Path
 

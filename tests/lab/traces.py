@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""What a run leaves on this machine, which is both its controller and its hosts."""
+"""What a run leaves on this machine: its controller, and on the loopback bed also its hosts."""
 
 from __future__ import annotations
 
@@ -19,10 +19,11 @@ class Traces:
     def files(self) -> list[str]:
         return [path.name for path in self._directory.iterdir()]
 
-    def processes(self) -> list[str]:
-        found = []
+    def processes(self) -> dict[int, str]:
+        """Their command lines, by id."""
+        found = {}
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if f"TMPDIR={self._directory}\0".encode() in (process / "environ").read_bytes():
-                    found.append((process / "cmdline").read_text())
+                    found[int(process.name)] = (process / "cmdline").read_text()
         return found
