@@ -5,8 +5,11 @@
   tags: always
   # The role judges the whole inventory from any one host, so the play ends after the first.
   serial: 1
-  roles:
-    - scaleguard.kube.join_watch
   tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: scaleguard.kube.join_watch
+        rolespec_validate: false # the stage checks its variables itself
+
     - name: Leave out the other hosts
       ansible.builtin.meta: end_play

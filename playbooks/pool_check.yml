@@ -3,6 +3,8 @@
   hosts: "{{ lookup('scaleguard.kube.play_hosts') }}"
   gather_facts: false
   tags: always
-  roles:
-    - role: scaleguard.kube.pool_check
-      run_once: true # or Ansible validates the arguments on each host
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: scaleguard.kube.pool_check
+        rolespec_validate: false # the stage checks its variables itself, without a task for each host

@@ -3,6 +3,8 @@
   hosts: "{{ lookup('scaleguard.kube.play_hosts', needs_inventory=true) }}"
   gather_facts: false
   tags: always
-  roles:
-    - role: scaleguard.kube.pre_scale
-      run_once: true # or Ansible validates the arguments on each host
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: scaleguard.kube.pre_scale
+        rolespec_validate: false # the stage checks its variables itself, without a task for each host

@@ -8,6 +8,7 @@
       scaleguard.kube.scale:
       run_once: true # noqa: run-once[task]
       any_errors_fatal: true
+      delegate_to: localhost
       register: __scaleguard_gate
 
     - name: Keep the facts that kubespray reads of other hosts
@@ -34,9 +35,11 @@
   hosts: all
   gather_facts: false
   tags: always
-  roles:
-    - role: scaleguard.kube.post_scale
-      run_once: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: scaleguard.kube.post_scale
+        rolespec_validate: false
       when: not ansible_check_mode
       vars:
         __scaleguard_before: "{{ __scaleguard_gate.before }}"

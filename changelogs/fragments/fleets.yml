@@ -1,10 +1,10 @@
 ---
 minor_changes:
-  - The playbooks run no task for each host unless one is dropped, and read the fact cache of thousands of hosts in
-    little memory. The roles no longer leave hosts in kubespray's run-time groups, such as ``k8s_cluster``, for later tasks.
+  - The playbooks run fewer tasks for each host, and read the fact cache of thousands of hosts in little memory.
   - pre_scale - with no limit and no list of Nodes, an inventory of more than 25 workers is no longer contacted.
   - The roles join_watch and pool_check document all the variables that they read.
 bugfixes:
+  - A broken connection variable of the play's first host no longer ends ``scale`` without a report.
   - pre_scale - two tokens with the same id, as after a typing error in the secret, both got the verdict of the first.
   - pre_scale - without kubespray, the images of DaemonSets that select an architecture were not tried.
   - pre_scale - with no limit, a joined worker without ``kubeadm_token`` caused a canary token that nothing used.

@@ -19,18 +19,24 @@ _SOURCES = {
 
 
 def join_dynamic_groups(inventory: InventoryManager, hosts: Iterable[str]) -> dict[str, frozenset[str]]:
-    """So that their group_vars apply. Returns the groups that each host had before.
+    """So that their group_vars apply. Returns the `group_names` that each host had before.
 
     A task runs in a forked worker, so no other task sees the change.
     """
-    before = {host: frozenset(group.name for group in inventory.get_host(host).get_groups()) for host in hosts}
+    before = {host: frozenset(each.name for each in inventory.get_host(host).get_groups()) - {"all"} for host in hosts}
     for host, own in before.items():
-        groups = set(own)
-        for name, sources in _SOURCES.items():
-            if name not in groups and not groups.isdisjoint(sources):
-                if name not in inventory.groups:
-                    inventory.add_group(name)
-                    inventory.groups["all"].add_child_group(inventory.groups[name])
-                inventory.add_host(host, name)
-                groups.add(name)
+        for name in gained_by(own):
+            if name not in inventory.groups:
+                inventory.add_group(name)
+                inventory.groups["all"].add_child_group(inventory.groups[name])
+            inventory.add_host(host, name)
     return before
+
+
+def gained_by(own: frozenset[str]) -> list[str]:
+    """The groups that a member of `own` joins."""
+    gained: list[str] = []
+    for name, sources in _SOURCES.items():
+        if name not in own and not own.union(gained).isdisjoint(sources):
+            gained.append(name)
+    return gained

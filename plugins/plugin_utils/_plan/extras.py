@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from ...module_utils._artifacts.entries import file_from, image_from
@@ -27,7 +28,9 @@ def with_extras(plan: Plan, variables: Variables) -> Plan:
 
 def _entries(value: object) -> list[object]:
     if isinstance(value, str):
-        return [entry for part in value.strip().strip("[]").split(",") if (entry := part.strip(" '\""))]
+        return [
+            entry for part in re.sub(r"^\[(.*)\]$", r"\1", value.strip()).split(",") if (entry := part.strip(" '\""))
+        ]
     if isinstance(value, list):
         return value
     return [] if value is None else [value]

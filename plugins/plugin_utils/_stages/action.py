@@ -21,6 +21,7 @@ from ...module_utils._errors import InputError
 from ...module_utils._findings import Finding, Status
 from ...module_utils._redaction import redact
 from .._ansible.controller import say
+from .._ansible.dynamic_groups import gained_by
 from .._ansible.inventory import Inventory
 from .._report.as_json import summary
 from .._report.console import console
@@ -32,7 +33,7 @@ from .site import site_findings
 
 
 class StageAction(ActionBase):
-    """Run it once for the play. It returns `stop` and `dropped`, by which the role's last tasks fail hosts."""
+    """Run it once for the play. It returns `stop`, `dropped` and `groups`, for the tasks of the role `internal`."""
 
     STAGE: ClassVar[str]
     OUTDATES: ClassVar[tuple[str, ...]] = ()
@@ -54,6 +55,8 @@ class StageAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, object]:
         super().run(tmp, task_vars)
+        # The task is delegated only so that a broken connection variable of the play's first host cannot fail it.
+        self._task.delegate_to = None
         try:
             inventory = Inventory(self._task, task_vars or {}, with_failed=self.JUDGES_FAILED_HOSTS)
             if directory := report_dir(inventory.variables(inventory.first_worker)):
@@ -72,6 +75,9 @@ class StageAction(ActionBase):
             "changed": False,
             "stop": failed and not drop,
             "dropped": report.failed_hosts if drop else [],
+            "groups": {
+                ",".join(sorted(own)): new for own in {*inventory.own_groups.values()} if (new := gained_by(own))
+            },
             "ansible_stats": {"data": {SUMMARY: {self.STAGE: summary(report)}}, "per_host": False, "aggregate": True},
         }
 

@@ -11,5 +11,6 @@
     msg: This host did not pass, and the others go on. The summary above says why.
   when: inventory_hostname in __scaleguard_gate.dropped
   # Skipping a task takes time for each host.
-  run_once: "{{ __scaleguard_gate.dropped | length == 0 }}" # noqa: run-once[task]
+  run_once: "{{ __scaleguard_gate.dropped | default([]) | length == 0 }}" # noqa: run-once[task]
+  delegate_to: localhost
   any_errors_fatal: false

@@ -3,6 +3,7 @@
   scaleguard.kube.join_watch:
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
+  delegate_to: localhost
   register: __scaleguard_gate
 
 - name: Fail unless the checks passed

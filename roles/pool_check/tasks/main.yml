@@ -3,6 +3,7 @@
   scaleguard.kube.pool_check:
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
+  delegate_to: localhost
   register: __scaleguard_gate
 
 - name: Stop unless it passed

@@ -3,9 +3,15 @@
   scaleguard.kube.pre_scale:
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
+  delegate_to: localhost
   register: __scaleguard_gate
 
 - name: Stop what did not pass
   ansible.builtin.import_role:
     name: scaleguard.kube.internal
     tasks_from: gate
+
+- name: Keep the groups that kubespray makes at run time
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: groups

@@ -24,9 +24,10 @@ def test_bad_hosts_do_not_hide_a_good_one(site):
             "mute": over_ssh(mute.getsockname()[1]),
             "wrong-python": {"ansible_python_interpreter": "/no/such/python3"},
             "wrong-plugin": {"ansible_connection": "shh"},
-            "undefined": {**over_ssh(closed), "ansible_host": "{{ nowhere }}"},
         }
-        run, report = site.pre_scale("--forks=8", env=PATIENT_SSH)
+        # The stage's task runs for the first host of the play.
+        site.workers = {"undefined": {**over_ssh(closed), "ansible_host": "{{ nowhere }}"}, **site.workers}
+        run, report = site.pre_scale("--forks=8", "--limit=kube_node", env=PATIENT_SSH)
 
     assert run.exit_code == 2
     assert "Traceback" not in run.output

@@ -6,9 +6,10 @@ import pytest
 
 from tests.lab.collection import install_from_git, install_tarball
 
+# The inventory leaves k8s_cluster to be made at run time.
 THEN_SCALE = """
 - import_playbook: scaleguard.kube.pre_scale
-- hosts: kube_node
+- hosts: k8s_cluster:&kube_node
   gather_facts: false
   tags: always
   tasks:
@@ -35,8 +36,9 @@ def test_stop_holds_back_every_host_whatever_the_tags(then_scale):
     assert "pre_scale: FAIL for 1 of 2 hosts" in run.stdout
 
 
-def test_drop_hosts_goes_on_with_the_good_host_and_still_fails(then_scale):
-    run, went_on = then_scale("-e", "scaleguard_on_failure=drop_hosts")
+def test_drop_hosts_goes_on_with_the_good_host_and_still_fails(site, then_scale):
+    site.workers = {"undefined": {"ansible_host": "{{ nowhere }}"}, **site.workers}
+    run, went_on = then_scale("-e", "scaleguard_on_failure=drop_hosts", "--limit=kube_node")
     assert (run.exit_code, went_on) == (2, ["worker6"])
 
 

@@ -36,8 +36,8 @@ def test_a_fleet_costs_no_task_for_each_host_and_is_left_alone_if_the_nodes_are_
     site.workers = {f"worker{number}": {} for number in range(30)}
     site.control_planes["cp1"]["kube_config_dir"] = "/nowhere"
 
-    run, report = site.pre_scale("-e", "scaleguard_warn_only=*")
+    run, report = site.pre_scale()
 
-    assert report.problems == {("cluster.health", "warn", "no_admin_conf")}
+    assert report.problems == {("cluster.health", "fail", "no_admin_conf")}
     assert (report.hosts, site.mirror.requests) == ({}, [])
     assert "[worker1]" not in run.stdout

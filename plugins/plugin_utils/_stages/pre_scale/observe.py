@@ -25,7 +25,7 @@ from .scene import CanaryRun, ControlPlane, NewHost, Scene
 # What kubespray's bootstrap provides, where the host has no Python.
 _BOOTSTRAPPED = ("auto", "auto_silent", "auto_legacy", "auto_legacy_silent", "/usr/bin/python3", "/opt/bin/python")
 _ALL_BUT_NODES = tuple(part.name for part in fields(Digest) if part.name not in ("nodes", "unread"))
-# With no limit and no list of Nodes, any worker may be new. The run is blocked anyway, so a fleet is left alone.
+# With no limit and no list of Nodes, any worker may be new. Where that blocks the run, a fleet is left alone.
 _MOST_TAKEN_FOR_NEW = 25
 
 
@@ -120,7 +120,8 @@ def _guesses(
 def _without_node(run: Run, known: Digest | None) -> Sequence[str]:
     """Plain kubeadm names a Node after the machine, so there an address tells too."""
     if not known or known.unread:
-        return run.workers if len(run.workers) <= _MOST_TAKEN_FOR_NEW else ()
+        is_blocked = "inventory.scope" not in run.settings().skip | run.settings().warn_only
+        return () if is_blocked and len(run.workers) > _MOST_TAKEN_FOR_NEW else run.workers
     names, addresses = {node.name for node in known.nodes}, {each for node in known.nodes for each in node.addresses}
 
     def by_address(host: str) -> bool:

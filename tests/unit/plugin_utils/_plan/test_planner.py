@@ -235,6 +235,15 @@ def test_unusable_settings_are_one_clear_error(plans, settings, message):
         plans(settings)
 
 
+@pytest.mark.parametrize(
+    ("typed", "images"),
+    [("[]", []), ("['a:1', 'b:2']", ["a:1", "b:2"]), ("[fd00::1]:5000/a:1", ["[fd00::1]:5000/a:1"])],
+)
+def test_a_list_of_images_as_people_type_it(plans, typed, images):
+    plan = plans({"scaleguard_images": typed}, plain=True)["w1"]
+    assert [image.reference for image in own(plan).images] == images
+
+
 def test_extra_artifacts_can_use_kubesprays_variables(plans):
     settings = {"scaleguard_files": [{"url": "{{ github_url }}/{{ image_arch }}"}], "scaleguard_images": "a:1, b:2"}
     artifacts = own(plans(settings, workers={"arm1": None})["arm1"])
