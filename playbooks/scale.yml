@@ -28,6 +28,11 @@
         name: scaleguard.kube.internal
         tasks_from: gate
 
+    - name: Keep the groups that kubespray makes at run time
+      ansible.builtin.import_role:
+        name: scaleguard.kube.internal
+        tasks_from: groups
+
 - name: Add the hosts with kubespray's scale.yml
   ansible.builtin.import_playbook: "{{ lookup('scaleguard.kube.scale_playbook', scaleguard_kubespray_dir | default('')) }}"
 

@@ -67,4 +67,4 @@ def test_each_fault_is_named_and_the_sound_host_passes(site, traces):
     assert files["kubelet"]["hosts"] == ["worker6", "worker7", "trips-a-check"]
     tripped = [each for each in report.of("network.api", "unknown") if each["cause"] == "internal_error"]
     assert [each["hosts"] for each in tripped] == [["trips-a-check"]]
-    assert (traces.processes(), traces.files()) == ([], [])
+    assert (traces.processes(), traces.files()) == ({}, [])

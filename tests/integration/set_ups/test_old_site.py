@@ -18,8 +18,8 @@ from tests.lab.artifacts.scripted import Answer, Scripted
 from tests.lab.loopback.site import ABOUT_THIS_MACHINE, Site
 from tests.lab.playbook import run_playbook
 from tests.lab.reports import Report
-from tests.lab.sanity import OLDEST_HOST_PYTHON
 from tests.lab.state import CHECKOUT, STAND_IN
+from tests.tools.sanity import OLDEST_HOST_PYTHON
 
 CP, WITH_TOKEN, WITHOUT_TOKEN = (f"{name}.dc-1.example" for name in ("cp1", "worker6", "worker7"))
 PASSWORD = "PLANTED-mirror"
