@@ -13,7 +13,7 @@ from ..plugin_utils._stages.run import Run
 class ActionModule(StageAction):
     STAGE = "pre_scale"
     JUDGES_FAILED_HOSTS = True
-    MODULES = ("host_info", "cluster_info", "probe_info")
+    MODULES = ("host_info", "cluster_info")
 
     def examine(self, run: Run) -> Outcome:
         # Ansible compiles a collection anew in every run. Here that overlaps with the packing of the modules.

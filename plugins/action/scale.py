@@ -23,7 +23,7 @@ class ActionModule(StageAction):
     STAGE = "pre_scale"
     OUTDATES = ("post_scale",)
     JUDGES_FAILED_HOSTS = True
-    MODULES = ("host_info", "cluster_info", "probe_info", "snapshot_info")
+    MODULES = ("host_info", "cluster_info")
 
     def examine(self, run: Run) -> Outcome:
         start(run)

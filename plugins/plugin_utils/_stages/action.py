@@ -41,7 +41,7 @@ class StageAction(ActionBase):
     JUDGES_FAILED_HOSTS: ClassVar[bool] = False
     """Whether hosts that Ansible has taken out of the play, as for a broken connection variable, still count."""
     MODULES: ClassVar[tuple[str, ...]] = ()
-    """The private modules that it will call, in that order."""
+    """The private modules that it will call first."""
     _VALID_ARGS: frozenset[str] = frozenset()
     _requires_connection = False
 

@@ -41,6 +41,7 @@ def observe(run: Run) -> Scene:
         cluster = _read_cluster(run, DigestQuestion(asked_for, _ALL_BUT_NODES if known else ()))
         if cluster and known:
             cluster = replace(cluster, nodes=known.nodes, unread=cluster.unread | known.unread)
+        run.remote.prepare(["probe_info"])  # while the plans are worked out
         via, failures = run.cluster.via, dict(run.cluster.failures)
         nodes = {node.name for node in cluster.nodes} if cluster else set()
         joined = tuple(host for host in run.workers if host not in surveys or run.node_name(host) in nodes)
