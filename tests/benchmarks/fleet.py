@@ -20,6 +20,7 @@ from tests.lab.reports import Report
 
 FEW, MANY = 20, 100
 _URI_LOOPS = Path(__file__).with_name("uri_loops.yml")
+_TWO_PINGS = Path(__file__).with_name("two_pings.yml")
 
 
 def figures(lab: Lab, rounds: int) -> Iterator[Figure]:
@@ -29,9 +30,11 @@ def figures(lab: Lab, rounds: int) -> Iterator[Figure]:
         loops = (_URI_LOOPS, "-e", json.dumps(artifacts))
         runs = [(*_pair(lab, few), seconds(lab, few, *loops)) for _round in range(rounds)]
         gate, setup, looped = zip(*runs, strict=True)
+        pings = [seconds(lab, few, _TWO_PINGS) for _round in range(rounds)]
         yield Figure(f"`pre_scale`, {FEW} new hosts", gate, "`ansible -m setup`", setup, at_most=2)
         count = sum(map(len, artifacts.values()))
         yield Figure("the same", gate, f"`uri` loops over its {count} artifacts", looped, at_most=0.2)
+        yield Figure("the floor for that: two `ping` calls", pings, "the same loops", looped)
 
         many = [*few, *_boot(lab, MANY - FEW, cleanup)]
         larger, setup = zip(*(_pair(lab, many) for _round in range(rounds)), strict=True)
