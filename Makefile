@@ -43,6 +43,7 @@ ansible-lint: $(TOOLS)
 	$(WITH_COLLECTION) .venv/bin/ansible-lint
 
 changelog: $(TOOLS)
+	.venv/bin/antsibull-changelog lint
 	.venv/bin/antsibull-changelog lint-changelog-yaml --strict changelogs/changelog.yaml
 
 sanity: $(TOOLS)
