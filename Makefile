@@ -16,9 +16,10 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: bench docs reference reference-lint test-matrix test tools ruff mypy ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
-# The host lab mostly waits, so the linters run beside it. The integration tests have short deadlines, and run alone.
+# The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
-	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule ruff mypy changelog unit ansible-lint reference-lint sanity
+	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going ansible-lint ruff mypy changelog reference-lint
+	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule unit sanity
 	$(MAKE) integration
 
 tools: $(TOOLS)
