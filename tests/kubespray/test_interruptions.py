@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.lab.hosts import network
 from tests.lab.process import wait_until
 from tests.lab.reports import Report
 from tests.lab.traces import Traces
@@ -38,7 +39,7 @@ def held_run(lab, tmp_path, traces):
 
 def test_a_host_that_is_cut_off_in_mid_call_is_named_and_the_other_passes(lab, held_run, tmp_path, traces):
     with lab.new_host() as lost, lab.new_host() as good, held_run([lost, good], "5s") as run:
-        lost.block_incoming(22)
+        lost.block_outgoing(to=network.address(network.CONTROLLER))
         assert run.result().exit_code == 2, run.result().output
 
     report = Report.read(tmp_path / "pre_scale.json")

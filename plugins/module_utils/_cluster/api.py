@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import time
 from abc import ABC, abstractmethod
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, ContextManager, Dict, Iterator, Mapping, Protocol
@@ -142,7 +142,8 @@ class Api(ABC):
     def watch(self, path: str, seconds: int, **query: object) -> Iterator[Object]:
         """The events of the next `seconds`. A resourceVersion that is too old raises with the cause `expired`."""
         target = _target(path, {**query, "watch": 1, "allowWatchBookmarks": "true", "timeoutSeconds": seconds})
-        with self._open("GET", target, None, seconds + self.timeout) as reply:
+        with ExitStack() as stack:
+            reply = stack.enter_context(self._open("GET", target, None, seconds + self.timeout))
             for line in _lines(self.pieces(reply), path, seconds + self.timeout):
                 event = _decode(line)
                 if event.get("type") == "ERROR":
