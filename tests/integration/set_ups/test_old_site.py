@@ -187,7 +187,8 @@ def test_every_playbook_and_module_runs_there_without_a_warning(old, join, metal
         "scaleguard_warn_only": ["node.ready", "node.smoke"],
     }
 
-    run = old.run(directory / "site.yml", "-e", json.dumps(settings))
+    # With no limit, hosts that have joined would not be checked.
+    run = old.run(directory / "site.yml", "--limit=all", "-e", json.dumps(settings))
 
     assert run.exit_code == 0, run.output
     warnings = re.findall(r"^\[(?:DEPRECATION )?WARNING\].*", run.output, re.MULTILINE)
