@@ -3,9 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -52,8 +52,7 @@ def unpacked(tmp_path_factory):
         (checkout / name).touch()
     galaxy("build", f"--output-path={output}", cwd=checkout)
     (path,) = output.iterdir()
-    with tarfile.open(path) as tarball:
-        tarball.extractall(output / "unpacked", filter="data")
+    shutil.unpack_archive(path, output / "unpacked")
     return output / "unpacked"
 
 
