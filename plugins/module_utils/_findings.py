@@ -10,6 +10,8 @@ from enum import Enum
 from itertools import chain
 from typing import TYPE_CHECKING, Callable, Dict, Iterable, Iterator, Tuple
 
+from ._errors import located
+
 if TYPE_CHECKING:
     from typing_extensions import ParamSpec, Protocol
 
@@ -125,8 +127,8 @@ def check(check_id: str, purpose: str, *, fix: str) -> Callable[[Callable[Inputs
                 for finding in judge(*args, **kwargs):
                     findings.append(finding)  # noqa: PERF402 - keeps what was found before an error
             except Exception as error:  # noqa: BLE001 - one check's defect must not hide the others' findings
-                message = f"the check itself failed with {type(error).__name__}: {error}"
-                meanwhile = f"report this defect; until it is mended, add {check_id} to scaleguard_skip"
+                message = f"the check itself failed with {located(error)}"
+                meanwhile = f"report this defect; until it is fixed, add {check_id} to scaleguard_skip"
                 findings.append(problem(Status.UNKNOWN, "internal_error", message, fix=meanwhile))
             return [replace(finding, check=check_id) for finding in findings]
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..module_utils._durations import spoken
-from ..module_utils._errors import InputError
+from ..module_utils._errors import InputError, located
 from ..module_utils._records import from_plain, to_plain
 from ..module_utils._redaction import redact
-from ._ansible.connections import pack_module, run_module
+from ._ansible.connections import ANSWER, pack_module, run_module
 from ._ansible.controller import forks
 from ._ansible.processes import Job, Pool
 
@@ -67,10 +67,8 @@ class Call(Generic[Answer]):
     def answer(self) -> Answer | Silence:
         try:
             reply = self._job.result()
-        except InputError:
-            raise
-        except Exception as error:  # noqa: BLE001 - a garbled answer or a killed process must not hide the other hosts
-            return Silence("internal_error", _brief(f"the call failed with {type(error).__name__}: {error}"))
+        except ChildProcessError as error:
+            return Silence("internal_error", str(error))
         if reply.python:
             self._found_python(reply.python)
         return reply.answer
@@ -118,9 +116,17 @@ class Remote:
     def _submit(
         self, work: Callable[[], _Reply[Answer]], seconds: float, found_python: Callable[[str], None]
     ) -> Call[Answer]:
+        def guarded() -> _Reply[Answer]:
+            try:
+                return work()
+            except InputError:
+                raise
+            except Exception as error:  # noqa: BLE001 - a garbled answer must not hide the other hosts
+                return _Reply(Silence("internal_error", f"the call failed with {located(error)}"))
+
         seconds += START_UP
         late: _Reply[Answer] = _Reply(Silence("timeout", f"no answer within {spoken(seconds)}"))
-        return Call(self._pool.submit(work, seconds=seconds, late=late), found_python)
+        return Call(self._pool.submit(guarded, seconds=seconds, late=late), found_python)
 
 
 def _silence(result: Mapping[str, Any]) -> Silence:
@@ -136,7 +142,9 @@ def _silence(result: Mapping[str, Any]) -> Silence:
 
 
 def _is_noise(line: str) -> bool:
-    return not line.strip() or bool(
+    if not line.strip() or ANSWER in line:
+        return True
+    return bool(
         re.match(
             r"debug\d|OpenSSH_|sudo: unable to resolve host|Warning: Permanently|(Shared c|C)onnection to .* closed",
             line,

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Callable, Dict, Generic, Iterable, Iterator, Optional, TypeVar
 
+from .._errors import located
 from .api import Api, ApiError, Failure, Object
 
 Item = TypeVar("Item")
@@ -63,7 +64,7 @@ class Replica(Generic[Item]):
             except ApiError as error:
                 self._lose(None if error.cause == "expired" else error.failure)
             except Exception as error:  # noqa: BLE001 - a thread that died would leave a copy that looks current
-                self._lose(Failure("internal_error", f"{self._path} could not be followed: {error!r}"))
+                self._lose(Failure("internal_error", f"{self._path} could not be followed: {located(error)}"))
             stop.wait(started + _PAUSE - time.monotonic())
 
     def _list(self, api: Api) -> None:

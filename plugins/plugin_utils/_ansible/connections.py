@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ansible import constants
@@ -16,9 +17,13 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import become_loader, connection_loader
 from ansible.template import Templar
+from ansible.utils.display import Display
 
 from ...module_utils._errors import InputError
 from .variables import Variables
+
+ANSWER = '"answer":'
+"""What the raw output of a private module holds. Its values are not redacted, as the controller works with them."""
 
 
 def run_module(
@@ -30,6 +35,7 @@ def run_module(
     """
     task_vars = dict(variables.raw)
     task_vars["ansible_facts"] = dict(task_vars.get("ansible_facts", {}))
+    _keep_answers_off_the_display()
     try:
         _connect(action, variables, task_vars, connect_timeout)
         try:
@@ -45,6 +51,17 @@ def run_module(
 def pack_module(action: ActionBase, module: str) -> None:
     """Fill Ansible's cache with the module's payload, which the first call would otherwise have to wait for."""
     action._configure_module(module, {}, {"ansible_python_interpreter": "python3"})
+
+
+def _keep_answers_off_the_display() -> None:
+    """At -vvv SSH prints a module's raw output. `no_log` would stop that, but also hide why a connection failed."""
+    display = Display()
+    for name in ("verbose", "debug"):
+        setattr(display, name, partial(_unless_answer, getattr(display, name)))
+
+
+def _unless_answer(show: Callable[..., None], msg: object, *arguments: object, **options: object) -> None:
+    show("the module's answer is not shown" if ANSWER in str(msg) else msg, *arguments, **options)
 
 
 def _connect(action: ActionBase, variables: Variables, task_vars: dict[str, Any], connect_timeout: float) -> None:

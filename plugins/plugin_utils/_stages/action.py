@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import time
-import traceback
 from abc import abstractmethod
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -17,7 +16,7 @@ from typing import Any, ClassVar
 import yaml
 from ansible.plugins.action import ActionBase
 
-from ...module_utils._errors import InputError
+from ...module_utils._errors import InputError, located
 from ...module_utils._findings import Finding, Status
 from ...module_utils._redaction import redact
 from .._ansible.controller import say
@@ -109,8 +108,7 @@ class StageAction(ActionBase):
 
 def _broken_off(error: Exception) -> Outcome:
     """Its finding belongs to no declared check, so that no setting can skip it."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    message = f"the run broke off at {Path(frame.filename).name}:{frame.lineno} with {type(error).__name__}: {error}"
+    message = f"the run broke off with {located(error)}"
     finding = Finding("run.completed", Status.UNKNOWN, "internal_error", message=message, fix="report this defect")
     return Outcome((), (finding,), changes="A canary token or smoke pod that is left expires by itself.")
 
