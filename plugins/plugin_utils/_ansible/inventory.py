@@ -79,4 +79,4 @@ class Inventory:
 
     def playbook(self, directory: Path, roles: Sequence[Path]) -> Playbook:
         """This inventory as seen by a playbook in `directory` that lists `roles`."""
-        return Playbook(self._manager, self._task.get_loader(), self._memo, directory, roles)
+        return Playbook(self._task, self._memo, directory, roles, self.variables)

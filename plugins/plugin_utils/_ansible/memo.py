@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
-from .templates import is_template, names_in
+from .template_inputs import names_in
+from .templates import is_template
 
 
 class Memo:
@@ -39,8 +40,8 @@ class Memo:
         if isinstance(value, int | float):
             return type(value).__name__, value
         if isinstance(value, dict):
-            return "dict", *((key, self._shape(item)) for key, item in value.items())
+            return "dict", *((self._shape(key), self._shape(item)) for key, item in value.items())
         if isinstance(value, list | tuple):
-            return "list", *map(self._shape, value)
+            return isinstance(value, list), *map(self._shape, value)
         # Comparing a vaulted value would decrypt it, and comparing hostvars would template the whole inventory.
         return "object", id(value)

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
@@ -13,27 +14,28 @@ from types import SimpleNamespace
 from typing import Any
 
 from ansible.errors import AnsibleError
-from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.task import Task
 from ansible.utils.vars import combine_vars
 from ansible.vars.hostvars import HostVars
-from ansible.vars.manager import VariableManager
 
 from ...module_utils._errors import InputError
 from .memo import Memo
+from .play_layers import Layer, PlayLayers
 from .templates import as_text, load_trusted
 from .variables import Variables
-
-Layer = Mapping[str, Any]
 
 
 class Playbook:
     def __init__(
-        self, manager: VariableManager, loader: DataLoader, memo: Memo, directory: Path, roles: Sequence[Path]
+        self, task: Task, memo: Memo, directory: Path, roles: Sequence[Path], in_play: Callable[[str], Variables]
     ) -> None:
-        self._manager = manager
-        self._loader = loader
+        """`in_play` gives a host's variables in the play of `task`, whose own the playbook is taken to get too."""
+        self._manager = task.get_variable_manager()
+        # Relative paths in lookups and includes start at the playbook.
+        self._loader = copy.copy(task.get_loader())
+        self._loader.set_basedir(str(directory))
         self._memo = memo
-        self._directory = directory
+        self._around, self._in_play = PlayLayers(task), in_play
         self._inventory_layers: dict[str, Layer] = {}
         self._defaults = _combine(layer for role in roles for layer in self._role_files(role / "defaults"))
         self._role_vars = _combine(layer for role in roles for layer in self._role_files(role / "vars"))
@@ -43,22 +45,27 @@ class Playbook:
     ) -> Callable[[str], Variables]:
         """Each host's variables once the playbook has gathered `facts`, and its tasks have set `set_facts`."""
 
-        def layered(host: str, defaults: Layer, role_vars: Layer) -> dict[str, Any]:
+        around, real = self._around, self._manager
+
+        def own_layers(host: str) -> tuple[Layer, Layer]:
+            """The host's, below the variables of a play and above them."""
             inventory = self._inventory_layer(host)
             gathered = fact_variables(facts[host], inventory) if host in facts else {}
             # `inventory` already holds the layers that outrank facts and role vars, so those are applied again.
-            included, set_before = self._manager._vars_cache, self._manager._nonpersistent_fact_cache
-            above = included.get(host), set_before.get(host), as_text(dict(set_facts(host))), self._manager.extra_vars
-            return _combine((defaults, inventory, gathered, role_vars, *above))
+            by_tasks = real._vars_cache.get(host), real._nonpersistent_fact_cache.get(host)
+            return _combine((inventory, gathered)), _combine((*by_tasks, as_text(dict(set_facts(host)))))
 
-        # HostVars asks its manager for nothing but get_vars. What it shows has no role's variables in it.
-        outside_roles = cache(lambda host: layered(host, {}, {}))
+        # HostVars asks its manager for nothing but get_vars. What it shows has no play's or role's variables in it.
+        outside_roles = cache(lambda host: _combine((*own_layers(host), real.extra_vars)))
         manager = SimpleNamespace(get_vars=lambda host, **_options: outside_roles(host.name))
         hostvars = HostVars(self._manager._inventory, manager, self._loader)
 
         @cache
         def variables(host: str) -> Variables:
-            raw = layered(host, self._defaults, self._role_vars)
+            below, above = own_layers(host)
+            of_play = around.play_vars, *(around.files(self._in_play(host)) if around.has_files else ())
+            of_task = *around.task_vars, above, *around.parameters
+            raw = _combine((self._defaults, below, *of_play, self._role_vars, *of_task, real.extra_vars))
             raw["hostvars"] = hostvars
             return Variables(self._loader, raw, self._memo)
 
@@ -81,12 +88,12 @@ class Playbook:
     def _inventory_layer(self, host: str) -> Layer:
         """All that a host has outside any play, with the group_vars and host_vars beside the playbook."""
         if host not in self._inventory_layers:
-            ours = self._loader.get_basedir()
-            self._loader.set_basedir(str(self._directory))
+            loader = self._manager._loader
+            self._manager._loader = self._loader
             try:
                 layer = self._manager.get_vars(host=self._manager._inventory.get_host(host), include_hostvars=False)
             finally:
-                self._loader.set_basedir(ours)
+                self._manager._loader = loader
             self._inventory_layers[host] = layer
         return self._inventory_layers[host]
 
@@ -95,7 +102,9 @@ def fact_variables(facts: Layer, known: Layer) -> Layer:
     """The variables that gathering `facts` adds to those that are `known`."""
     text = as_text(dict(facts))
     prefixed = {f"ansible_{name}": value for name, value in text.items()}
-    return {**prefixed, "ansible_facts": {**known.get("ansible_facts", {}), **text}}
+    # Under `ansible_facts`, this one alone keeps its prefix.
+    named = {"ansible_local" if name == "local" else name: value for name, value in text.items()}
+    return {**prefixed, "ansible_facts": {**known.get("ansible_facts", {}), **named}}
 
 
 def _combine(layers: Iterable[Layer | None]) -> dict[str, Any]:

@@ -19,7 +19,8 @@ from ansible.template import Templar
 
 from ...module_utils._errors import InputError
 from .memo import Memo
-from .templates import ANYTHING, FACT, LOOKUP, WILDCARD, as_text, interpolate, is_template
+from .template_inputs import ANYTHING, FACT, WILDCARD, interpolate
+from .templates import as_text, is_template
 
 Result = TypeVar("Result")
 
@@ -101,7 +102,7 @@ class Variables:
 
     def once(self, question: Hashable, work: Callable[[], Result]) -> Result:
         """The result of `work`, which may depend on nothing but `question` and what it reads from these variables."""
-        answers = self._memo.results[question]
+        answers = self._memo.results[question, self.loader]  # the loader tells where relative paths start
         for names, results in answers.items():
             numbers = self._numbers(names)
             if numbers in results:
@@ -149,16 +150,21 @@ class Variables:
     def _named_by(self, name: str) -> frozenset[str]:
         if WILDCARD in name:
             return frozenset(fnmatch.filter(self.raw, name))
-        if name not in self.raw or name in ("hostvars", "vars"):
+        if name == "vars":
+            return frozenset([ANYTHING])
+        if name.startswith(FACT):
+            return self._memo.names_in(self._implicit(name))
+        if name not in self.raw or name == "hostvars":
             return frozenset()
         return self._memo.names_in(self.raw[name])
 
     def _template(self, written: object) -> Any:
-        self.inputs(written)
-        values = self._ahead(self._memo.names_in(written))
-        if isinstance(written, str) and (text := interpolate(written, values)) is not None:
-            return text
         try:
+            if ANYTHING in self.inputs(written):
+                return _plain(Templar(loader=self.loader, variables=self._all()).template(written))
+            values = self._ahead(self._memo.names_in(written))
+            if isinstance(written, str) and (text := interpolate(written, values)) is not None:
+                return text
             # With its inputs in place of their templates, Ansible does not compile those again at each use.
             self._scope.update({name: as_text(value) for name, value in values.items()})
             return _plain(self._templar.template(written))
@@ -166,14 +172,17 @@ class Variables:
             return _failure(error)
 
     def _ahead(self, names: Iterable[str]) -> dict[str, Any]:
-        """The values of those of `names` that are harmless to work out even if the template will not use them."""
+        """The values of those of `names` that cost little, should the template not use them after all."""
         texts = (name for name in names if isinstance(self.raw.get(name), str))
-        harmless = (name for name in texts if self._inputs_of(name).isdisjoint((LOOKUP, ANYTHING, "hostvars")))
-        return {name: value for name in harmless if not isinstance(value := self.attempt(name), Failure)}
+        cheap = (name for name in texts if "hostvars" not in self._inputs_of(name))
+        return {name: value for name in cheap if not isinstance(value := self.attempt(name), Failure)}
+
+    def _all(self) -> dict[str, Any]:
+        return {**self.raw, "vars": self.raw}
 
     @cached_property
     def _scope(self) -> dict[str, Any]:
-        return {**self.raw, "vars": self.raw}
+        return self._all()
 
     @cached_property
     def _templar(self) -> Templar:

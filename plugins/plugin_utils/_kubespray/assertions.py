@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._ansible.templates import as_template, load_trusted, names_in
+from .._ansible.template_inputs import names_in
+from .._ansible.templates import as_template, load_trusted
 from .._ansible.variables import Failure, Variables
 from .._checks.assertions import Tried
 from .checkout import Kubespray

@@ -8,9 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2 import nodes
 
-from .._ansible.templates import is_template, names_in
+from .._ansible.template_inputs import names_in, parsed
+from .._ansible.templates import is_template
 from .._ansible.variables import Failure, Variables
 from .._checks.pin import Cause, Fault
 
@@ -49,9 +50,9 @@ class _Search:
         self._visiting: set[str] = set()
 
     def text(self, name: str, written: object, failure: Failure) -> Iterator[Fault]:
-        try:
-            found = [fault for text in _templates(written) for fault in self._node(Environment().parse(text))]  # noqa: S701
-        except TemplateSyntaxError:
+        trees = [parsed(text) for text in _templates(written)]
+        found = [fault for tree in trees if tree for fault in self._node(tree)]
+        if None in trees:
             found = [Fault(Cause.UNRESOLVED, name, detail="its template has a syntax error")]
         if not (found or failure.unset):
             found = list(self._pins_that_are_not_text(written))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils._versions import find_version
-from .._ansible.templates import names_in
+from .._ansible.template_inputs import names_in
 from .._ansible.variables import Failure, Variables
 from .._checks.pin import Cause, Fault
 from .faults import faults_of, pins_of, printable, source_of
@@ -33,8 +33,8 @@ class Entry:
 
     def variable_of(self, name: str) -> str:
         """The variable that a user would set to change a field."""
-        names = names_in(self.written.get(name))
-        return next(iter(names)) if len(names) == 1 else f"downloads.{self.name}.{name}"
+        only, *others = names_in(self.written.get(name)) or [""]
+        return only if only.isidentifier() and not others else f"downloads.{self.name}.{name}"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
@@ -16,6 +17,9 @@ from .extras import FILES, IMAGES, with_extras
 from .kubeadm import kubeadm_plan
 from .model import Plan
 
+Facts = Mapping[str, Mapping[str, object]]
+"""By host."""
+
 
 class Planner:
     def __init__(self, inventory: Inventory, kubespray: Kubespray | None) -> None:
@@ -23,11 +27,21 @@ class Planner:
         self._kubespray = kubespray
         # The scale.yml at the top of a checkout only imports this directory's, whose group_vars are those that count.
         self._playbook = kubespray and inventory.playbook(kubespray.path / "playbooks", kubespray.roles)
-        self._before_facts = self._playbook.view({}) if self._playbook else inventory.variables
+        self.facts: Facts = {}
+        self.learn({})
 
     def variables(self, host: str) -> Variables:
-        """A host's variables as scale.yml's plays will see them, before any facts are gathered."""
-        return self._before_facts(host)
+        """A host's variables as scale.yml's plays will see them, with the facts that are known so far."""
+        return self._view(host)
+
+    def learn(self, facts: Facts) -> None:
+        """Let `variables` have these hosts' `facts`, in place of cached ones."""
+        self.facts = known = {**self.facts, **facts}
+        self._view = self._playbook.view(known) if self._playbook else cache(partial(self._in_our_play, known))
+
+    def _in_our_play(self, facts: Facts, host: str) -> Variables:
+        variables = self._inventory.variables(host)
+        return self._with_facts(variables, facts[host]) if host in facts else variables
 
     def plans(
         self, hosts: Sequence[str], facts: Mapping[str, Mapping[str, object]], addresses: Mapping[str, str]
