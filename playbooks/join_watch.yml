@@ -1,7 +1,8 @@
 ---
 - name: Watch for nodes that fail to join
-  hosts: "{{ lookup('scaleguard.kube.play_hosts') }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'join_watch') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   tags: always
   # The role judges the whole inventory from any one host, so the play ends after the first.
   serial: 1

@@ -1,7 +1,8 @@
 ---
 - name: Check whether the scale-out worked
-  hosts: "{{ lookup('scaleguard.kube.play_hosts') }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'post_scale') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   tags: always
   tasks:
     - name: Run the role

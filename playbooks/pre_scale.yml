@@ -1,7 +1,8 @@
 ---
 - name: Check whether the scale-out would work
-  hosts: "{{ lookup('scaleguard.kube.play_hosts', needs_inventory=true) }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'pre_scale') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   tags: always
   tasks:
     - name: Run the role

@@ -1,7 +1,8 @@
 ---
 - name: Check whether the scale-out would work
-  hosts: "{{ lookup('scaleguard.kube.play_hosts', needs_inventory=true) }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'pre_scale') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   tags: always
   tasks:
     - name: Check the new hosts and the cluster, and gather the facts of the other hosts
@@ -39,6 +40,7 @@
 - name: Check whether the scale-out worked
   hosts: all
   gather_facts: false
+  strategy: ansible.builtin.linear
   tags: always
   tasks:
     - name: Run the role

@@ -5,10 +5,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..module_utils._cluster.snapshot import Snapshot
 from ..module_utils._records import from_plain
 from ..plugin_utils._report.model import Outcome
 from ..plugin_utils._stages.action import StageAction
+from ..plugin_utils._stages.post_scale.expectation import unfit_hosts
 from ..plugin_utils._stages.post_scale.judge import judge
 from ..plugin_utils._stages.post_scale.observe import observe
 from ..plugin_utils._stages.post_scale.smoke import changes_by
@@ -29,8 +32,12 @@ class ActionModule(StageAction):
             passed = frozenset(self._task.args["workers"])
             run.workers = tuple(host for host in run.workers if host in passed)
         before = self._task.args.get("before")
-        scene = observe(run, from_plain(Snapshot, before) if before else None)
+        unfit = {} if run.settings().node_selector and not before else unfit_hosts(run)
+        findings = [replace(finding, hosts=(host,)) for host, finding in unfit.items()]
         about = run.about_kubespray()
+        if unfit and len(unfit) == len(run.workers):
+            return Outcome(tuple(unfit), tuple(findings), about)
+        scene = observe(run, from_plain(Snapshot, before) if before else None, unfit)
         if scene.seen:
             about["cluster"] = {"version": scene.seen.version, "via": scene.via}
-        return Outcome(tuple(scene.subjects.values()), tuple(judge(scene)), about, changes_by(scene.smoke))
+        return Outcome((*scene.subjects.values(), *unfit), (*findings, *judge(scene)), about, changes_by(scene.smoke))

@@ -12,10 +12,13 @@ description:
   - A play that Ansible leaves out ends with success. This gives a pattern that matches under any C(--limit) that
     Ansible accepts, and refuses the options with which the checks would not run.
 options:
-  needs_inventory:
-    description: Whether an empty inventory is an error. Otherwise the play then runs on the controller.
-    type: bool
-    default: false
+  _terms:
+    description:
+      - The stage whose report tells of a refusal.
+      - For V(pre_scale) an empty inventory is an error. The other stages then run on the controller.
+    type: list
+    elements: str
+    required: true
 notes:
   - This lookup is private to the playbooks of C(scaleguard.kube), and may change or go in any release.
 """
@@ -33,27 +36,36 @@ _raw:
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._ansible.controller import option
+from ..plugin_utils._ansible.controller import ignored_inventory_files, option
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
-        self.set_options(direct=kwargs)
-        ways_round = [f"--skip-tags {tag}" for tag in ("always", "tagged") if tag in (option("skip_tags") or ())]
-        if option("start_at_task"):
-            ways_round.append("--start-at-task")
-        if ways_round:
-            raise AnsibleLookupError(
-                f"{ways_round[0]} would leave out the checks; name those that you do not want in scaleguard_skip"
-            )
-        if variables["groups"]["all"] or option("syntax"):
-            return ["all"]
-        if self.get_option("needs_inventory"):
-            raise AnsibleLookupError("The inventory holds no host. Check -i.")
-        # Ansible refuses a --limit that misses every host, but only if there is an inventory.
-        if option("subset") not in (None, "", "localhost", "all"):
-            raise AnsibleLookupError("The inventory holds no host. Check -i, or leave --limit out.")
-        return ["localhost"]
+        has_hosts = bool(variables["groups"]["all"] or option("syntax"))
+        if refusal := _left_out() or (None if has_hosts else _no_hosts(terms[0])):
+            from ..plugin_utils._stages.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+
+            refuse(terms[0], *refusal, self._loader, variables)
+        return ["all" if has_hosts else "localhost"]
+
+
+def _left_out() -> tuple[str, str, str] | None:
+    """The cause, the message and the fix."""
+    options = [f"--skip-tags {tag}" for tag in ("always", "tagged") if tag in (option("skip_tags") or ())]
+    options += ["--start-at-task"] if option("start_at_task") else []
+    fix = "name those that you do not want in scaleguard_skip"
+    return ("bad_option", f"{options[0]} would leave out the checks", fix) if options else None
+
+
+def _no_hosts(stage: str) -> tuple[str, str, str] | None:
+    if stage != "pool_check" and (files := ignored_inventory_files()):
+        message = f"The inventory holds no host, as inventory_ignore_extensions makes Ansible pass over {files[0]}"
+        return "ignored_inventory", message, f"name the file itself: -i {files[0]}"
+    if stage == "pre_scale":
+        return "empty_inventory", "The inventory holds no host", "check -i"
+    # Ansible refuses a --limit that misses every host, but only if there is an inventory.
+    if option("subset") not in (None, "", "localhost", "all"):
+        return "empty_inventory", "The inventory holds no host", "check -i, or leave --limit out"
+    return None

@@ -31,9 +31,10 @@ _raw:
   elements: str
 """
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._errors import InputError
@@ -45,11 +46,13 @@ _NOTHING = str(Path(__file__).parents[2] / "playbooks/internal/nothing.yml")
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[str], variables: object = None, **kwargs: object) -> list[str]:  # noqa: ARG002
+    def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
         try:
-            kubespray = find_kubespray(str(terms[0] or "").strip())
+            kubespray = find_kubespray(str(terms[0] or "").strip(), roles_path())
             # Without kubespray the first play refuses. It sees the inventory, and so can say what is amiss.
             playbook = scale_playbook(kubespray, roles_path()) if kubespray else _NOTHING
         except InputError as error:
-            raise AnsibleLookupError(str(error)) from None
+            from ..plugin_utils._stages.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+
+            refuse("pre_scale", "bad_input", str(error), "correct it, and run again", self._loader, variables)
         return [_NOTHING if option("check") else playbook]

@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import chain
 from typing import TYPE_CHECKING, Callable, Dict, Iterable, Iterator, Tuple
 
-from ._errors import located
+from ._errors import InputError, located
 
 if TYPE_CHECKING:
     from typing_extensions import ParamSpec, Protocol
@@ -126,6 +126,8 @@ def check(check_id: str, purpose: str, *, fix: str) -> Callable[[Callable[Inputs
             try:
                 for finding in judge(*args, **kwargs):
                     findings.append(finding)  # noqa: PERF402 - keeps what was found before an error
+            except InputError as error:
+                findings.append(problem(Status.UNKNOWN, "bad_input", str(error), fix="correct it, and run again"))
             except Exception as error:  # noqa: BLE001 - one check's defect must not hide the others' findings
                 message = f"the check itself failed with {located(error)}"
                 meanwhile = f"report this defect; until it is fixed, add {check_id} to scaleguard_skip"

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..module_utils._cluster.api import Api, ApiError, Failure
 from ..module_utils._cluster.client import through_client
+from ..module_utils._errors import InputError
 from ..module_utils._host.survey import Survey, SurveyQuestion
+from ._ansible.playbook import fact_variables
 from ._kubespray.host import directories_of
 from ._remote import Call, Remote, Silence
 
@@ -56,11 +58,14 @@ class Cluster:
             self.failures["inventory"] = Failure("no_control_plane", "the group kube_control_plane has no host")
         seconds += 2 * self._settings.probe_timeout  # to start kubectl or the client, and for the first request
         for place in (each for each in places if each not in self.failures):
-            if self.hosts:
-                call = self._remote.ask(place, module, question, kind, seconds=seconds, **self._access(place))
-            else:
-                call = self._remote.here(lambda: self._with_client(work, question), seconds=seconds)
-            answer = self._await(place, call)
+            try:
+                if self.hosts:
+                    call = self._remote.ask(place, module, question, kind, seconds=seconds, **self._access(place))
+                else:
+                    call = self._remote.here(lambda: self._with_client(work, question), seconds=seconds)
+                answer = self._await(place, call)
+            except InputError as error:
+                answer = Silence("bad_input", str(error))
             if not isinstance(answer, Silence):
                 self.via = place
                 return answer
@@ -83,6 +88,9 @@ class Cluster:
 
     def _access(self, host: str) -> dict[str, str]:
         variables = self._variables(host)
+        survey = self.survey(host).answer() if variables.may_read_facts("bin_dir", "kube_config_dir") else None
+        if isinstance(survey, Survey):
+            variables = variables.under(fact_variables(survey.facts, variables.raw))
         bin_dir, (config_dir, _cert_dir) = variables.optional("bin_dir"), directories_of(variables)
         return {
             # On Flatcar kubespray's bootstrap replaces the default, and a bare name is looked for there too.

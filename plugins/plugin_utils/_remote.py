@@ -19,7 +19,7 @@ from ._ansible.controller import forks
 from ._ansible.processes import Job, Pool
 
 if TYPE_CHECKING:
-    from ansible.plugins.action import ActionBase
+    from ansible.playbook.task import Task
 
     from ._ansible.variables import Variables
 
@@ -75,8 +75,8 @@ class Call(Generic[Answer]):
 
 
 class Remote:
-    def __init__(self, action: ActionBase, variables: Callable[[str], Variables], connect_timeout: float) -> None:
-        self._action, self._variables, self._connect_timeout = action, variables, connect_timeout
+    def __init__(self, task: Task, variables: Callable[[str], Variables], connect_timeout: float) -> None:
+        self._task, self._variables, self._connect_timeout = task, variables, connect_timeout
         self._pool = Pool(forks() + 1)  # the controller's own worker only waits, and the cluster is asked meanwhile
         self._pythons: dict[str, str] = {}
         self.close = self._pool.close
@@ -86,7 +86,7 @@ class Remote:
 
         def work() -> None:
             for module in modules:
-                pack_module(self._action, f"scaleguard.kube.{module}")
+                pack_module(self._task, f"scaleguard.kube.{module}")
 
         if modules:
             self._pool.submit(work, seconds=START_UP, late=None)
@@ -101,7 +101,7 @@ class Remote:
             if host in self._pythons:
                 variables = variables.under({"ansible_python_interpreter": self._pythons[host]})
             arguments = {"question": to_plain(question), **options}
-            result = run_module(self._action, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
+            result = run_module(self._task, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
             if result.get("answer") is None:
                 return _Reply(_silence(result))
             python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")
@@ -119,8 +119,8 @@ class Remote:
         def guarded() -> _Reply[Answer]:
             try:
                 return work()
-            except InputError:
-                raise
+            except InputError as error:
+                return _Reply(Silence("bad_input", str(error)))
             except Exception as error:  # noqa: BLE001 - a garbled answer must not hide the other hosts
                 return _Reply(Silence("internal_error", f"the call failed with {located(error)}"))
 

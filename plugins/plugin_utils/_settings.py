@@ -5,8 +5,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
@@ -40,7 +41,7 @@ def _text(value: object, name: str) -> str:
 
 def _path(value: object, name: str) -> str:
     """A relative path starts at the working directory."""
-    return str(Path(_text(value, name)).expanduser().absolute())
+    return str(Path(os.path.expanduser(_text(value, name))).absolute())  # noqa: PTH111 - Path raises for an unknown user
 
 
 def _flag(value: object, name: str) -> bool:
@@ -127,27 +128,24 @@ class Settings:
 VARIABLES = (*(PREFIX + each.name for each in fields(Settings)), *_READ_WHERE_USED)
 
 
-def report_dir(variables: Variables) -> str:
-    """On its own, so that old reports can be removed even where another setting is refused."""
-    name = f"{PREFIX}report_dir"
-    return _path(value, name) if (value := variables.get(name)) else ""
-
-
-def read_settings(variables: Variables) -> Settings:
-    for name in variables.raw:
-        if name.startswith(PREFIX) and name not in (*VARIABLES, SUMMARY):
-            raise InputError(f"{name} is not a variable of scaleguard.kube; {nearest(name, VARIABLES)}")
-    given = {each: variables.get(PREFIX + each.name) for each in fields(Settings)}
-    settings = Settings(
-        **{
-            each.name: each.metadata["parse"](value, PREFIX + each.name)
-            for each, value in given.items()
-            if value not in (None, "")
-        }
-    )
+def read_settings(variables: Variables) -> tuple[Settings, list[str]]:
+    """Also why some variables were refused. These keep their defaults, and then nothing is created in the cluster."""
+    refused = [
+        f"{name} is not a variable of scaleguard.kube; {nearest(name, VARIABLES)}"
+        for name in map(str, variables.raw)
+        if name.startswith(PREFIX) and name not in (*VARIABLES, SUMMARY)
+    ]
+    values: dict[str, Any] = {}
+    for each in fields(Settings):
+        try:
+            if (value := variables.get(PREFIX + each.name)) not in (None, ""):
+                values[each.name] = each.metadata["parse"](value, PREFIX + each.name)
+        except InputError as error:  # noqa: PERF203
+            refused.append(str(error))
+    settings = Settings(**values)
     if settings.context and not settings.kubeconfig:
-        raise InputError("scaleguard_context is set without scaleguard_kubeconfig, the file that holds that context")
-    return settings
+        refused.append("scaleguard_context is set without scaleguard_kubeconfig, the file that holds that context")
+    return replace(settings, canary_token=False, smoke_image="") if refused else settings, refused
 
 
 def nearest(wrong: str, right: Iterable[str]) -> str:

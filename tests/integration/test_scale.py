@@ -125,7 +125,7 @@ def test_pre_scale_alone_names_uncached_and_dead_hosts(operator, dead):
 def test_it_does_not_check_one_kubespray_and_run_another(operator):
     operator.site.workers["worker7"]["scaleguard_kubespray_dir"] = str(STAND_IN)
     run = operator.run("--limit", "worker6,worker7")
-    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, set())
+    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale"})
     assert f"add -e scaleguard_kubespray_dir={STAND_IN}" in run.output
 
 

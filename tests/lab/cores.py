@@ -45,7 +45,7 @@ CORES = (
 )
 
 # At the versions of the test tools, so that only ansible-core and Python differ from `make test`.
-_LIBRARIES = ("cryptography", "jmespath", "kubernetes", "netaddr", "promql-parser")
+_LIBRARIES = ("cryptography", "jmespath", "kubernetes", "mitogen", "netaddr", "promql-parser")
 
 _TESTS = Path("tests/integration")
 _SUBSET = (

@@ -24,11 +24,13 @@ def run_playbook(
     collections: Path | None = None,
     timeout: float = 180,
     ctrl_c_after: Callable[[], object] | None = None,
+    terminate_after: Callable[[], object] | None = None,
 ) -> Result:
     """Run the ansible-playbook of `venv`, of SCALEGUARD_TEST_ANSIBLE, or else of this environment.
 
     `path` is put before the system's PATH. `collections` replaces the link to this checkout.
     `ctrl_c_after` is called while the playbook runs, which is interrupted once it returns.
+    After `terminate_after`, ansible-playbook alone gets SIGTERM.
     """
     programs = (venv.absolute() if venv else environment_in_use()) / "bin"
     with tempfile.TemporaryDirectory(prefix="scaleguard-") as home:
@@ -58,6 +60,9 @@ def run_playbook(
             if ctrl_c_after:
                 ctrl_c_after()
                 os.killpg(process.pid, signal.SIGINT)
+            if terminate_after:
+                terminate_after()
+                process.terminate()
             returncode = process.wait(timeout)
         except subprocess.TimeoutExpired:
             raise TimeoutError(

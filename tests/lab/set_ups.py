@@ -114,7 +114,7 @@ class SetUp:
             "inventory_hostname": in_play[0],
         }
         task = play.get_tasks()[0][0]
-        run = Run(SimpleNamespace(_task=task), Inventory(task, task_vars))
+        run = Run(Inventory(task, task_vars))
         run.cluster = SimpleNamespace(hosts=run.inventory.group("kube_control_plane"), survey=self._survey)
         run.kubespray = run.kubespray if self.kubespray else None
         return run

@@ -20,6 +20,15 @@ _INTRODUCTION = """\
 host, URL or variable. A finding that is `unknown` says instead what kept the check from an answer.
 """
 
+_OF_THE_RUN = """
+## The run itself: every stage
+
+These appear only where they do not hold, and no setting skips them. [faults.md](faults.md) has their causes.
+
+| id | holds when | if it does not |
+|---|---|---|
+"""
+
 
 class _Stage(NamedTuple):
     title: str
@@ -61,7 +70,9 @@ def page() -> str:
     for stage, checks in groupby(ordered, lambda check: stage_of[family(check)]):
         text += f"\n## {stage.title}\n\n{stage.details}\n\n| id | holds when | if it does not |\n|---|---|---|\n"
         text += "".join(f"| `{check}` | {catalogue[check].purpose} | {catalogue[check].fix} |\n" for check in checks)
-    return text
+    run = import_module("ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.run")
+    rows = (f"| `{each.id}` | {each.purpose} | {each.fix} |\n" for each in (run.INPUT, run.ANSIBLE, run.COMPLETED))
+    return text + _OF_THE_RUN + "".join(rows)
 
 
 if __name__ == "__main__":

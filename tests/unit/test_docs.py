@@ -20,7 +20,7 @@ def test_a_generated_page_is_current(generator):
 
 def test_each_check_has_a_purpose_and_a_remedy():
     rows = re.findall(r"(?m)^\| `([\w.]+)` \| [^|]+\. \| [^|]+\. \|$", check_reference.PAGE.read_text())
-    assert sorted(rows) == sorted(catalogue())
+    assert sorted(rows) == sorted([*catalogue(), "run.input", "run.ansible", "run.completed"])
 
 
 def test_each_variable_has_one_row():

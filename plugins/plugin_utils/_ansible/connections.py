@@ -14,7 +14,10 @@ from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.executor.process import worker
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.playbook.task import Task
+from ansible.plugins import loader as plugin_loader
 from ansible.plugins.action import ActionBase
+from ansible.plugins.action.normal import ActionModule
 from ansible.plugins.loader import become_loader, connection_loader
 from ansible.template import Templar
 from ansible.utils.display import Display
@@ -27,17 +30,14 @@ ANSWER = '"answer":'
 
 
 def run_module(
-    action: ActionBase, variables: Variables, module: str, arguments: Mapping[str, object], connect_timeout: float
+    task: Task, variables: Variables, module: str, arguments: Mapping[str, object], connect_timeout: float
 ) -> dict[str, Any]:
-    """The module's result, in which Ansible's errors appear as `failed` or `unreachable`.
-
-    It turns `action` to the host that `variables` belong to, so call it only in a child process.
-    """
+    """The module's result, in which Ansible's errors appear as `failed` or `unreachable`. Only for a child process."""
     task_vars = dict(variables.raw)
     task_vars["ansible_facts"] = dict(task_vars.get("ansible_facts", {}))
     _keep_answers_off_the_display()
     try:
-        _connect(action, variables, task_vars, connect_timeout)
+        action = _connect(task, variables, task_vars, connect_timeout)
         try:
             return dict(action._execute_module(module_name=module, module_args=dict(arguments), task_vars=task_vars))
         finally:
@@ -48,9 +48,20 @@ def run_module(
         return {"failed": True, "msg": str(error)}
 
 
-def pack_module(action: ActionBase, module: str) -> None:
+def pack_module(task: Task, module: str) -> None:
     """Fill Ansible's cache with the module's payload, which the first call would otherwise have to wait for."""
-    action._configure_module(module, {}, {"ansible_python_interpreter": "python3"})
+    own_action(task)._configure_module(module, {}, {"ansible_python_interpreter": "python3"})
+
+
+def own_action(task: Task) -> ActionBase:
+    """One that runs modules on the controller."""
+    context = worker.current_worker._play_context
+    return _action(task, _load(connection_loader, "connection", "local", context, None), context, Templar(None))
+
+
+def _action(task: Task, connection: Any, context: Any, templar: Templar) -> ActionBase:
+    """A plain one. Mitogen changes the class of the task's own, and its connections do not survive a fork."""
+    return ActionModule(task, connection, context, task.get_loader(), templar, plugin_loader)
 
 
 def _keep_answers_off_the_display() -> None:
@@ -64,13 +75,13 @@ def _unless_answer(show: Callable[..., None], msg: object, *arguments: object, *
     show("the module's answer is not shown" if ANSWER in str(msg) else msg, *arguments, **options)
 
 
-def _connect(action: ActionBase, variables: Variables, task_vars: dict[str, Any], connect_timeout: float) -> None:
-    task, templar = action._task, Templar(loader=variables.loader, variables=task_vars)
+def _connect(task: Task, variables: Variables, task_vars: dict[str, Any], connect_timeout: float) -> ActionBase:
+    templar = Templar(loader=variables.loader, variables=task_vars)
     # The action's own context is already bent to the first host; the worker's is as the command line left it.
     context = worker.current_worker._play_context.set_task_and_variable_override(task, task_vars, templar)
     context.post_validate(templar)
     context.remote_addr = context.remote_addr or task_vars["inventory_hostname"]
-    context.connection = variables.get("ansible_connection") or task.connection
+    context.connection = str(variables.get("ansible_connection") or task.connection).removeprefix("mitogen_")
     keywords = {**task.dump_attrs(), "password": context.password, "become_pass": context.become_pass}
     keywords = {name: value for name, value in keywords.items() if value is not None}
     for name in ("retries", "timeout"):  # a connection's options of these names mean something else
@@ -92,11 +103,12 @@ def _connect(action: ActionBase, variables: Variables, task_vars: dict[str, Any]
         impatient = f"-o ConnectionAttempts=1 -o ConnectTimeout={math.ceil(connect_timeout)}"
         connection.set_option("ssh_args", f"{impatient} {connection.get_option('ssh_args') or ''}")
         connection.set_option("reconnection_retries", 0)
-    action._connection, action._play_context, action._templar = connection, context, templar
+    return _action(task, connection, context, templar)
 
 
 def _load(loader: Any, kind: str, name: str, *arguments: object) -> Any:
-    plugin = loader.get(name, *arguments)
+    # Through the class, as Mitogen replaces the methods of the loader itself.
+    plugin = type(loader).get_with_context(loader, name, *arguments).object
     if not plugin:
         raise AnsibleError(f"the {kind} plugin '{name}' was not found")
     return plugin

@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants, context
+from ansible.inventory.group import Group
+from ansible.parsing.dataloader import DataLoader
 from ansible.utils.display import Display
+from ansible.vars.plugins import get_vars_from_inventory_sources
 
 OPTION_DEFAULTS = {"connection": constants.DEFAULT_TRANSPORT, "become_method": constants.DEFAULT_BECOME_METHOD}
 """Ansible fills these options in where they were not given."""
@@ -26,6 +29,30 @@ def option(name: str) -> Any:
 
 def roles_path() -> list[Path]:
     return [Path(each) for each in constants.DEFAULT_ROLES_PATH]
+
+
+def inventory_paths() -> list[Path]:
+    return [Path(source).absolute() for source in option("inventory") or () if "," not in source]
+
+
+def ignored_inventory_files() -> list[Path]:
+    """The files in an inventory directory that look like inventories, and that Ansible passes over."""
+    ignored = tuple({".ini", ".yml", ".yaml"}.intersection(constants.INVENTORY_IGNORE_EXTS))
+    return sorted(file for path in inventory_paths() for file in path.glob("*") if file.name.endswith(ignored))
+
+
+def variables_of_all(loader: DataLoader) -> dict[str, Any]:
+    """Those in the `group_vars/all` of the inventory, which need no host."""
+    return dict(get_vars_from_inventory_sources(loader, list(map(str, inventory_paths())), [Group("all")], "task"))
+
+
+def unusual_settings() -> list[str]:
+    """Those that change which variables a role sees, as they stand in ansible.cfg."""
+    settings = {
+        "inject_facts_as_vars = false": not constants.config.get_config_value("INJECT_FACTS_AS_VARS"),
+        "private_role_vars = true": constants.DEFAULT_PRIVATE_ROLE_VARS,
+    }
+    return [name for name, is_set in settings.items() if is_set]
 
 
 def say(text: str) -> None:

@@ -16,7 +16,7 @@ from .memo import Memo
 from .outside import Outside
 from .playbook import Playbook
 from .templates import load_trusted
-from .variables import Variables
+from .variables import Variables, reading_variables_of
 
 _OLD_GROUP_NAMES = {"kube_control_plane": "kube-master", "kube_node": "kube-node", "calico_rr": "calico-rr"}
 _HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
@@ -24,7 +24,7 @@ _HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_bat
 
 class Inventory:
     def __init__(self, task: Task, task_vars: Mapping[str, Any], *, with_failed: bool = False) -> None:
-        self._task = task
+        self.task = task
         self._manager = task.get_variable_manager()
         self._variables: dict[str, Variables] = {}
         self._memo = Memo()
@@ -54,16 +54,17 @@ class Inventory:
     def variables(self, host: str) -> Variables:
         """What a task of this play would see on `host`, which need not be in the play."""
         if host not in self._variables:
-            raw = self._manager.get_vars(
-                play=self._task.get_play(),
-                host=self._manager._inventory.get_host(host),
-                task=self._task,
-                # Ansible would give each host copies of these lists, which adds up to gigabytes for thousands.
-                _hosts=[host],
-                _hosts_all=[host],
-            )
+            with reading_variables_of(host):
+                raw = self._manager.get_vars(
+                    play=self.task.get_play(),
+                    host=self._manager._inventory.get_host(host),
+                    task=self.task,
+                    # Ansible would give each host copies of these lists, which adds up to gigabytes for thousands.
+                    _hosts=[host],
+                    _hosts_all=[host],
+                )
             raw.update(self._host_lists)
-            self._variables[host] = Variables(self._task.get_loader(), raw, self._memo)
+            self._variables[host] = Variables(self.task.get_loader(), raw, self._memo)
         return self._variables[host]
 
     def including(self, variables: Variables, path: Path) -> Variables:
@@ -79,4 +80,4 @@ class Inventory:
 
     def playbook(self, directory: Path, roles: Sequence[Path]) -> Playbook:
         """This inventory as seen by a playbook in `directory` that lists `roles`."""
-        return Playbook(self._task, self._memo, directory, roles, self.variables)
+        return Playbook(self.task, self._memo, directory, roles, self.variables)

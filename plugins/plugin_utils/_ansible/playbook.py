@@ -22,7 +22,7 @@ from ...module_utils._errors import InputError
 from .memo import Memo
 from .play_layers import Layer, PlayLayers
 from .templates import as_text, load_trusted
-from .variables import Variables
+from .variables import Variables, reading_variables_of
 
 
 class Playbook:
@@ -91,7 +91,8 @@ class Playbook:
             loader = self._manager._loader
             self._manager._loader = self._loader
             try:
-                layer = self._manager.get_vars(host=self._manager._inventory.get_host(host), include_hostvars=False)
+                with reading_variables_of(host):
+                    layer = self._manager.get_vars(host=self._manager._inventory.get_host(host), include_hostvars=False)
             finally:
                 self._manager._loader = loader
             self._inventory_layers[host] = layer

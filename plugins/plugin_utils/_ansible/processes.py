@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 GRACE = 3.0
 """Seconds that a job gets to clean up, after its deadline or the end of the run."""
 
+_POLL = 0.2
+
 # Ansible's own workers are forks too; a fork inherits the inventory, the vault secrets and the loaded plugins.
 _FORK = multiprocessing.get_context("fork")
 
@@ -140,7 +142,8 @@ class Pool:
             self._waiting.remove(awaited)
             self._waiting.appendleft(awaited)
         self._fill()
-        self._collect(timeout=None)
+        while not self._collect(timeout=_POLL):
+            continue
 
     def close(self) -> None:
         """End the jobs whose results nobody has asked for."""
@@ -149,10 +152,14 @@ class Pool:
         while self._running:
             self.advance()
 
-    def _collect(self, timeout: float | None) -> None:
+    def _collect(self, timeout: float) -> bool:
+        """Whether there is nothing to wait for any more: a job has ended, or none runs."""
+        if is_orphan():
+            os._exit(1)  # and the jobs follow
         ready = wait(list(self._running), timeout)
         for reader in [reader for reader in self._running if reader in ready]:
             self._running.pop(reader).collect(reader)
+        return bool(ready) or not self._running
 
     def _fill(self) -> None:
         while self._waiting and len(self._running) < self._size:
@@ -161,10 +168,16 @@ class Pool:
                 self._running[job.start()] = job
 
 
+def is_orphan() -> bool:
+    """Whether ansible-playbook is gone. A signal to it alone, as CI runners send, does not reach its workers."""
+    parent = multiprocessing.parent_process()
+    return parent is not None and os.getppid() != parent.pid
+
+
 def _follow(parent: int) -> None:
     """Ctrl-C reaches only Ansible's own processes, and ends them without any clean-up."""
     while os.getppid() == parent:
-        time.sleep(0.2)
+        time.sleep(_POLL)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
     time.sleep(GRACE)
     _end_session()

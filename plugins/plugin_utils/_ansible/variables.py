@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from ansible.errors import AnsibleUndefinedVariable
+from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
@@ -99,6 +100,11 @@ class Variables:
         names = frozenset().union(*map(self._inputs_of, self._memo.names_in(written)))
         self._read |= names
         return names
+
+    def may_read_facts(self, *names: str) -> bool:
+        """Whether the value of one of these variables may change once the host's facts are known."""
+        inputs = (each for name in names for each in self.inputs(self.written(name)))
+        return any(name.startswith("ansible_") or name in (ANYTHING, "hostvars") for name in inputs)
 
     def once(self, question: Hashable, work: Callable[[], Result]) -> Result:
         """The result of `work`, which may depend on nothing but `question` and what it reads from these variables."""
@@ -187,6 +193,19 @@ class Variables:
     @cached_property
     def _templar(self) -> Templar:
         return Templar(loader=self.loader, variables=self._scope)
+
+
+@contextmanager
+def reading_variables_of(host: str) -> Iterator[None]:
+    """Ansible has read only those of the play's hosts so far. Its own message would quote the file."""
+    try:
+        yield
+    except AnsibleError as error:
+        file = getattr(error.obj, "path", None) or getattr(error.obj, "ansible_pos", [""])[0]
+        raise InputError(
+            f"{file or 'a file in host_vars or group_vars'} cannot be read or decrypted, so the variables of {host} "
+            f"are not known; `ansible-inventory --host {host}` shows why"
+        ) from None
 
 
 def flag(value: object) -> bool:

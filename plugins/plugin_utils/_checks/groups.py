@@ -28,6 +28,8 @@ class Member:
     """Whether kubespray holds the inventory name to the rule for node names too."""
     in_cluster_group: bool = True
     """Whether kubespray's own plays will find it in k8s_cluster."""
+    no_name: str = ""
+    """Why `node_name` is not known."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,18 @@ def groups(layout: Layout) -> list[Finding]:
     return findings or [passed("the groups and names are accepted")]
 
 
+def old_group_name(untranslated: Sequence[str]) -> Finding | None:
+    message = (
+        f"kube_control_plane will lack {some(untranslated)}, "
+        "as kubespray translates the old group name kube-master only for hosts inside --limit"
+    )
+    fix, root = "rename kube-master to kube_control_plane", "the inventory has the old group name kube-master"
+    return problem(Status.FAIL, "old_group_name", message, fix=fix, root=root) if untranslated else None
+
+
 def _layout(layout: Layout) -> Iterator[Finding]:
-    if layout.untranslated:
-        message = (
-            f"kube_control_plane will lack {some(layout.untranslated)}, "
-            "as kubespray translates the old group name kube-master only for hosts inside --limit"
-        )
-        yield problem(Status.FAIL, "old_group_name", message, fix="rename kube-master to kube_control_plane")
+    if old_name := old_group_name(layout.untranslated):
+        yield old_name
     for group in layout.empty:
         message = f"the group {group} has no host, which kubespray refuses"
         yield problem(Status.FAIL, "empty_group", message, fix=f"list the cluster's hosts in {group}", subject=group)
@@ -67,6 +74,11 @@ def _layout(layout: Layout) -> Iterator[Finding]:
         message = f"etcd has {layout.etcd_size} hosts, and kubespray refuses an even number"
         fix = "list all of etcd's members; while there really is an even number, set ignore_assert_errors: true"
         yield problem(Status.FAIL, "even_etcd", message, fix=fix, subject="etcd")
+
+
+def no_node_name(why: str) -> Finding:
+    fix = "correct kube_override_hostname; if it rests on facts, let the host answer, or cache them"
+    return problem(Status.UNKNOWN, "no_node_name", why, fix=fix, root="the name of the host's Node is not known")
 
 
 def _member(member: Member) -> Iterator[Finding]:
@@ -79,6 +91,8 @@ def _member(member: Member) -> Iterator[Finding]:
         yield problem(
             Status.FAIL, "bad_host_name", message, fix="rename the host, and keep its address in ansible_host"
         )
+    elif member.no_name:
+        yield no_node_name(member.no_name)
     elif not _DNS_NAME.fullmatch(member.node_name) or len(member.node_name) > _LONGEST:
         message = f"Kubernetes refuses the node name {member.node_name}; expected at most {_LONGEST} {_RULE}"
         yield problem(Status.FAIL, "bad_node_name", message, fix="rename the host, or set kube_override_hostname")

@@ -26,7 +26,7 @@ _ASSERTED = "netaddr"
     fix="Run from a virtual environment made from the checkout's requirements.txt.",
 )
 def toolchain(tools: Toolchain) -> list[Finding]:
-    if not (tools.lowest_core or tools.packages or tools.missing_collections):
+    if not (tools.lowest_core or tools.packages or tools.missing_collections or tools.unfit_settings):
         return [skipped("no_requirements", "this kubespray states no requirements")]
     return list(_problems(tools)) or [passed(f"ansible-core {tools.core} and the requirements suit this kubespray")]
 
@@ -42,6 +42,10 @@ def _problems(tools: Toolchain) -> Iterator[Finding]:
     if tools.missing_collections:
         message = f"scale.yml calls collections that are not installed: {some(tools.missing_collections)}"
         yield problem(Status.FAIL, "missing_collection", message, fix=fix)
+    for setting in tools.unfit_settings:
+        message = f"Ansible runs with {setting}, so kubespray's roles will miss variables that they read"
+        undo = "take that setting out of ansible.cfg and the environment"
+        yield problem(Status.FAIL, "ansible_setting", message, fix=undo, subject=setting.partition(" ")[0])
     unmet = {package.name: _unmet(package) for package in tools.packages if _unmet(package)}
     if any(package.name == _ASSERTED and not package.installed for package in tools.packages):
         message = f"{unmet.pop(_ASSERTED)} on the controller, and scale.yml does not start without it"

@@ -6,11 +6,13 @@
 from __future__ import annotations
 
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 import yaml
@@ -19,6 +21,7 @@ from ...module_utils._errors import InputError
 from ...module_utils._versions import Version, find_version
 
 OPTION = "scaleguard_kubespray_dir"
+ROLES_PATH = "roles_path"
 
 _OLDEST = Version(2, 24)
 # Where both exist, the second is a shim without defaults.
@@ -36,6 +39,10 @@ _ROLES_WITH_SETTINGS = (
     "system_packages",
 )
 _DOWNLOAD = re.compile(r"combine\(downloads\.(\w+)\)")
+
+
+class TooOldError(InputError):
+    """The kubespray that was found has no download table where the plan looks for it."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +83,10 @@ class Kubespray:
         return {}
 
 
-def find_kubespray(given: str) -> Kubespray | None:
-    """The directory that was `given`, else the working directory, else the installed collection."""
+def find_kubespray(given: str, roles_path: Sequence[Path] = ()) -> Kubespray | None:
+    """The directory that was `given`, else the one whose roles Ansible finds, the working directory, the collection."""
     if given:
-        path = Path(given).expanduser().resolve()
+        path = Path(os.path.expanduser(given)).resolve()  # noqa: PTH111 - Path raises for an unknown user
         if not _is_kubespray(path):
             state = "has no roles/kubespray_defaults/defaults (or roles/kubespray-defaults/defaults)"
             raise InputError(
@@ -87,8 +94,15 @@ def find_kubespray(given: str) -> Kubespray | None:
                 "expected the top of a kubespray checkout"
             )
         return _open(path, OPTION)
-    if _is_kubespray(Path.cwd()):
-        return _open(Path.cwd(), "working directory")
+    # A role may be a link into the checkout.
+    tops = (
+        (each / name).resolve().parents[1]
+        for each in roles_path
+        for name in _DEFAULTS_ROLES
+        if _has_defaults(each / name)
+    )
+    if found := next(filter(_is_kubespray, (*tops, Path.cwd())), None):
+        return _open(found, "working directory" if found == Path.cwd() else ROLES_PATH)
     try:
         collection = import_module("ansible_collections.kubernetes_sigs.kubespray")
     except ImportError:
@@ -99,8 +113,19 @@ def find_kubespray(given: str) -> Kubespray | None:
     return _open(path, "collection")
 
 
+def checkouts_near(places: Iterable[Path]) -> list[Path]:
+    """Those that hold one of `places`, or lie in it, or beside it. None is known to be the one that will run."""
+    patterns = ("../*", "*", "*/*", "*/*/kubespray*")
+    nearby = (path for place in places for path in (*place.parents, *chain.from_iterable(map(place.glob, patterns))))
+    return list(dict.fromkeys(path.resolve() for path in nearby if _is_kubespray(path)))
+
+
 def _defaults_roles(path: Path) -> Iterator[Path]:
-    return (path / "roles" / name for name in _DEFAULTS_ROLES if (path / "roles" / name / "defaults").is_dir())
+    return filter(_has_defaults, (path / "roles" / name for name in _DEFAULTS_ROLES))
+
+
+def _has_defaults(role: Path) -> bool:
+    return os.path.isdir(role / "defaults")  # noqa: PTH112 - Path raises where a directory may not be read
 
 
 def _is_kubespray(path: Path) -> bool:
@@ -113,7 +138,7 @@ def _open(path: Path, source: str) -> Kubespray:
     if not table.is_file():
         version = find_version(kubespray.version)
         age = f"is release {kubespray.version}" if version and version < _OLDEST else "is too old or incomplete"
-        raise InputError(
+        raise TooOldError(
             f"the kubespray in {path} ({source}) {age}: it has no {table.relative_to(path)}; "
             f"expected release {_OLDEST.major}.{_OLDEST.minor} or later"
         )

@@ -5,13 +5,28 @@
 
 from __future__ import annotations
 
-from .._ansible.variables import Variables
+from .._ansible.variables import Failure, Variables
+
+NAME = "kube_override_hostname"
 
 
 def node_name(variables: Variables, host: str) -> str:
-    """With an empty kube_override_hostname the kubelet takes the host's own name. It lowers either."""
-    name = variables.get("kube_override_hostname", host) or variables.optional("ansible_nodename", host)
-    return str(name).strip().lower()
+    """Empty if it cannot be worked out. With an empty kube_override_hostname the kubelet takes the host's own name."""
+    name = (variables.attempt(NAME) if NAME in variables else host) or variables.attempt("ansible_nodename")
+    return "" if isinstance(name, Failure) else str(name).strip().lower()
+
+
+def why_no_node_name(variables: Variables) -> str:
+    value = variables.attempt(NAME)
+    if isinstance(value, Failure):
+        return f"{NAME} cannot be worked out: {value.reason}"
+    return f"{NAME} is empty, and the host's own name is not known"
+
+
+def renamed_facts(variables: Variables, host: str) -> dict[str, object]:
+    """Kubespray's bootstrap gives each host its inventory name. It tests the switch without `| bool`."""
+    renames = "override_system_hostname" not in variables or variables.attempt("override_system_hostname")
+    return {"hostname": host.partition(".")[0], "nodename": host} if renames else {}
 
 
 def directories_of(variables: Variables) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...module_utils._artifacts.model import Artifacts
 from ...module_utils._checks.artifact import files_can_be_fetched, images_can_be_pulled
@@ -18,7 +19,8 @@ from .._ansible.templates import as_text
 from .._ansible.variables import Variables
 from .._checks.cache import Cache, artifact_cache
 from .._checks.pin import version_pin
-from .._plan.model import CONTROLLER, Fetch, Plan
+from .._checks.run import attempt
+from .._plan.model import ARTIFACTS, CONTROLLER, JOIN, Fetch, Plan
 from .addresses import Addresses
 from .cache import CacheReader
 from .checkout import Kubespray
@@ -70,10 +72,17 @@ class Scale:
         pinned = not self._playbook.is_default(variables, "kube_version")
         plan = variables.once((self, pinned), lambda: self._plan(variables, pinned=pinned))
         own, *others = plan.fetches
-        return replace(plan, node_name=node_name(variables, host), fetches=(replace(own, by=host), *others))
+        return replace(plan, node_name=node_name(variables, host) or host, fetches=(replace(own, by=host), *others))
 
     def _plan(self, variables: Variables, *, pinned: bool) -> Plan:
         """A plan with no host's name in it, so that hosts with equal inputs can share it."""
+        plan = Plan("", pins_for(variables, self._kubespray, pinned=pinned), Join(), (Fetch("", Artifacts()),))
+        for part, add in ((ARTIFACTS, self._with_artifacts), (JOIN, self._with_join)):
+            fuller = attempt(partial(add, plan, variables))
+            plan = replace(plan, missing={**plan.missing, part: fuller}) if isinstance(fuller, Finding) else fuller
+        return plan
+
+    def _with_artifacts(self, plan: Plan, variables: Variables) -> Plan:
         engine_of(variables)
         table = read_table(variables)
         downloads = downloads_for(variables, table, self._kubespray)
@@ -85,13 +94,12 @@ class Scale:
         else:
             others = ()
             own = replace(own, files=tuple(downloads.files), images=(*downloads.images, *downloads.late_images))
+        findings = (*_pin_findings(table, downloads, own.architecture), *artifact_cache(cache))
+        return replace(plan, fetches=(Fetch("", own), *others), findings=findings)
+
+    def _with_join(self, plan: Plan, variables: Variables) -> Plan:
         join = join_for(variables, self._kubespray, self._control_planes)
-        findings = (
-            *_pin_findings(table, downloads, own.architecture),
-            *artifact_cache(cache),
-            *_unknown_addresses(join, self._control_planes),
-        )
-        return Plan("", pins_for(variables, self._kubespray, pinned=pinned), join, (Fetch("", own), *others), findings)
+        return replace(plan, join=join, findings=(*plan.findings, *_unknown_addresses(join, self._control_planes)))
 
     def _routes(self, variables: Variables) -> Artifacts:
         environment = download_environment(variables)

@@ -13,12 +13,14 @@ from importlib import import_module, metadata
 
 from ansible.release import __version__ as ansible_version
 
+from .._ansible.controller import unusual_settings
 from .checkout import Kubespray
 
 with suppress(ImportError):  # ansible-core requires it, but ansible-test imports plugins without
     from packaging.requirements import InvalidRequirement, Requirement
 
 _COLLECTION = re.compile(r"\b(ansible\.(?:netcommon|posix|utils)|community\.[a-z]+)\.\w")
+_BARE_FACTS = ("ansible_architecture", "ansible_os_family")
 _WORKER_ROLES = ("kubernetes/preinstall", "kubernetes/node", "kubernetes/kubeadm", "download")
 
 
@@ -40,14 +42,18 @@ class Toolchain:
     missing_collections: tuple[str, ...] = ()
     """Of those that the roles for a worker call."""
     requirements: str = "requirements.txt"
+    unfit_settings: tuple[str, ...] = ()
+    """Of Ansible: those under which kubespray's roles miss variables."""
 
 
 def read_toolchain(kubespray: Kubespray) -> Toolchain:
     bounds = dict(
         re.findall(r"(\w+)_ansible_version: *['\"]?([\d.]+)", kubespray.file("playbooks/ansible_version.yml"))
     )
-    tasks = (kubespray.text(f"{role}/{folder}/*") for role in _WORKER_ROLES for folder in ("tasks", "templates"))
+    tasks = [kubespray.text(f"{role}/{folder}/*") for role in _WORKER_ROLES for folder in ("tasks", "templates")]
     collections = sorted({name for text in tasks for name in _COLLECTION.findall(text)})
+    defaults = kubespray.text("kubespray?defaults/defaults/main/*")
+    reads_bare_facts = any(fact in text for text in (defaults, *tasks) for fact in _BARE_FACTS)
     return Toolchain(
         ansible_version,
         bounds.get("minimal", ""),
@@ -55,6 +61,7 @@ def read_toolchain(kubespray: Kubespray) -> Toolchain:
         tuple(_packages(kubespray.file("requirements.txt"))),
         tuple(name for name in collections if not _has_collection(name)),
         str(kubespray.path / "requirements.txt"),
+        tuple(name for name in unusual_settings() if reads_bare_facts or "facts" not in name),
     )
 
 

@@ -24,7 +24,7 @@ def kubeadm_plan(host: str, variables: Variables) -> Plan:
         pin = [version_pin.declared.skipped("no_kubespray", "without kubespray there is no download table")]
     cache = artifact_cache.declared.skipped("no_kubespray", "without kubespray there is no download cache")
     return Plan(
-        node_name(variables, host),
+        node_name(variables, host) or host,
         Pins(version_of(variables, "kube_version")),
         Join(),
         (Fetch(host, Artifacts()),),

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ...module_utils._artifacts.model import Artifacts
 from ...module_utils._findings import Finding
@@ -13,6 +14,8 @@ from ...module_utils._join.model import Join
 from ...module_utils._pins import Pins
 
 CONTROLLER = "localhost"
+ARTIFACTS, JOIN = "artifacts", "join"
+"""The parts of a plan that can be missing, while the rest holds."""
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,5 @@ class Plan:
     """The first is always the host's own, as its runtime pulls some images whoever fetches the rest."""
     findings: tuple[Finding, ...] = ()
     """What planning itself showed: `version.pin` and `artifact.cache`, and the artifacts that a bad pin hides."""
+    missing: Mapping[str, Finding] = field(default_factory=dict)
+    """By part, why it could not be worked out."""

@@ -6,11 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
+from ...module_utils._findings import Finding
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
 from .._ansible.variables import Variables
+from .._checks.run import attempt
 from .._kubespray.checkout import Kubespray
 from .._kubespray.scale import Scale
 from .extras import FILES, IMAGES, with_extras
@@ -43,22 +46,27 @@ class Planner:
         variables = self._inventory.variables(host)
         return self._with_facts(variables, facts[host]) if host in facts else variables
 
-    def plans(
-        self, hosts: Sequence[str], facts: Mapping[str, Mapping[str, object]], addresses: Mapping[str, str]
-    ) -> dict[str, Plan]:
+    def plans(self, hosts: Sequence[str], facts: Facts, addresses: Mapping[str, str]) -> dict[str, Plan | Finding]:
         """`facts` has each of `hosts` and the control planes that answered; `addresses` each Node's InternalIP."""
+        scale = attempt(partial(self._scale, facts, addresses))
+        if isinstance(scale, Finding):
+            return dict.fromkeys(hosts, scale)
+        return {host: attempt(partial(self._plan, scale, host, facts[host])) for host in hosts}
+
+    def _scale(self, facts: Facts, addresses: Mapping[str, str]) -> Scale | None:
         if not (self._kubespray and self._playbook):
-            ours = {host: self._with_facts(self._inventory.variables(host), facts[host]) for host in hosts}
-            return {host: with_extras(kubeadm_plan(host, ours[host]), ours[host]) for host in hosts}
-        scale = Scale(self._inventory, self._kubespray, self._playbook, facts, addresses)
-        plans = {}
-        for host in hosts:
-            plans[host], variables = scale.plan(host), self._inventory.variables(host)
-            if variables.written(FILES) or variables.written(IMAGES):
-                # The lists may come from our own play, and may refer to kubespray's variables and to facts.
-                variables = self._with_facts(variables.over(scale.variables(host).raw), facts[host])
-                plans[host] = with_extras(plans[host], variables)
-        return plans
+            return None
+        return Scale(self._inventory, self._kubespray, self._playbook, facts, addresses)
+
+    def _plan(self, scale: Scale | None, host: str, facts: Mapping[str, object]) -> Plan:
+        variables = self._inventory.variables(host)
+        plan = scale.plan(host) if scale else kubeadm_plan(host, self._with_facts(variables, facts))
+        if not (variables.written(FILES) or variables.written(IMAGES)):
+            return plan
+        # The lists may come from our own play, and may refer to kubespray's variables and to facts.
+        variables = self._with_facts(variables.over(scale.variables(host).raw) if scale else variables, facts)
+        fuller = attempt(partial(with_extras, plan, variables))
+        return replace(plan, findings=(*plan.findings, fuller)) if isinstance(fuller, Finding) else fuller
 
     @staticmethod
     def _with_facts(variables: Variables, facts: Mapping[str, object]) -> Variables:

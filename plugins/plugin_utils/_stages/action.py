@@ -5,34 +5,35 @@
 
 from __future__ import annotations
 
-import json
-import time
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
-from datetime import datetime, timezone
-from pathlib import Path
+from functools import partial
 from typing import Any, ClassVar
 
-import yaml
 from ansible.plugins.action import ActionBase
 
-from ...module_utils._errors import InputError, located
-from ...module_utils._findings import Finding, Status
+from ...module_utils._errors import InputError
+from ...module_utils._findings import Finding, Status, problem
 from ...module_utils._redaction import redact
-from .._ansible.controller import say
 from .._ansible.dynamic_groups import gained_by
 from .._ansible.inventory import Inventory
+from .._ansible.once import once_for_the_play
+from .._ansible.self_test import CORE, broken_parts
+from .._checks.run import ANSIBLE, INPUT, attempt
 from .._report.as_json import summary
-from .._report.console import console
 from .._report.files import remove_reports, write_reports
-from .._report.model import Outcome, Report, Verdict, conclude
-from .._settings import SUMMARY, report_dir
+from .._report.model import Outcome, Report, Verdict
+from .._settings import SUMMARY
+from .reporting import Reporter
 from .run import Run
 from .site import site_findings
 
+Result = dict[str, Any]
+
 
 class StageAction(ActionBase):
-    """Run it once for the play. It returns `stop`, `dropped` and `groups`, for the tasks of the role `internal`."""
+    """Run it once for the play. It returns `stop`, `why`, `dropped` and `groups`, for the role `internal`."""
 
     STAGE: ClassVar[str]
     OUTDATES: ClassVar[tuple[str, ...]] = ()
@@ -52,73 +53,72 @@ class StageAction(ActionBase):
         if directory := run.settings().report_dir:
             write_reports(report, directory)
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, object]:
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         # The task is delegated only so that a broken connection variable of the play's first host cannot fail it.
         self._task.delegate_to = None
+        given, reporter = task_vars or {}, Reporter(self.STAGE)
         try:
-            inventory = Inventory(self._task, task_vars or {}, with_failed=self.JUDGES_FAILED_HOSTS)
-            if directory := report_dir(inventory.variables(inventory.first_worker)):
-                for stage in (self.STAGE, *self.OUTDATES):
-                    remove_reports(stage, directory)
-            run = Run(self, inventory)
-            report = self._report(run)
+            if broken := broken_parts(self._task, given):
+                return self._refuse(reporter, _unfit_ansible(broken), given)
+            return once_for_the_play(self._task, given, lambda: self._stage(reporter, given))
         except InputError as error:
             return {"failed": True, "changed": False, "msg": redact(str(error))}
-        failed = report.verdict is Verdict.FAIL
+
+    def _stage(self, reporter: Reporter, task_vars: Mapping[str, Any]) -> Result:
+        """It raises only where a file cannot be written."""
+        inventory = partial(Inventory, self._task, task_vars, with_failed=self.JUDGES_FAILED_HOSTS)
+        run = attempt(lambda: Run(inventory(), plans=self.STAGE == "pre_scale"))
+        if isinstance(run, Finding):
+            return self._refuse(reporter, run, task_vars)
+        self._remove_old_reports(run.settings().report_dir)
+        outcome = self._outcome(run)
+        report = attempt(lambda: reporter.show(outcome, run.settings))
+        if isinstance(report, Finding):
+            return self._refuse(reporter, report, task_vars)
+        self.publish(run, report)
         drop = run.settings().on_failure == "drop_hosts" and not report.stops_everything
         drop = drop and 0 < len(report.failed_hosts) < len(report.hosts)
         # A node that a selector found is no host of the play, so dropping it would fail nothing.
         drop = drop and set(report.failed_hosts) <= set(run.inventory.play_hosts)
-        return {
-            "changed": False,
-            "stop": failed and not drop,
-            "dropped": report.failed_hosts if drop else [],
-            "groups": {
-                ",".join(sorted(own)): new for own in {*inventory.own_groups.values()} if (new := gained_by(own))
-            },
-            "ansible_stats": {"data": {SUMMARY: {self.STAGE: summary(report)}}, "per_host": False, "aggregate": True},
-        }
+        groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
+        return _result(report, drop=drop) | {"groups": groups}
 
-    def _report(self, run: Run) -> Report:
-        started, clock = datetime.now(timezone.utc), time.monotonic()
+    def _outcome(self, run: Run) -> Outcome:
         try:
             run.remote.prepare(self.MODULES)
-            site_findings(run, self.STAGE, ())  # refuses a malformed list before the work, which may take minutes
-            outcome = self.examine(run)
-        except InputError:
-            raise
-        except Exception as error:  # noqa: BLE001 - a pipeline needs its report also then
-            outcome = _broken_off(error)
+            outcome = attempt(lambda: self.examine(run))
         finally:
             run.remote.close()
-        report = conclude(
-            replace(outcome, findings=(*outcome.findings, *site_findings(run, self.STAGE, outcome.hosts))),
-            run.settings,
-            stage=self.STAGE,
-            started=started,
-            seconds=time.monotonic() - clock,
-            limit=run.inventory.limit,
-            collection_version=_collection_version(),
-        )
-        say(console(report))
-        self.publish(run, report)
-        return report
+        if isinstance(outcome, Finding):
+            outcome = Outcome((), (outcome,), changes=run.changes_after_an_error())
+        findings = (*run.refused_settings(outcome.hosts), *outcome.findings)
+        return replace(outcome, findings=(*findings, *site_findings(run, self.STAGE, outcome.hosts)))
+
+    def _refuse(self, reporter: Reporter, finding: Finding, task_vars: Mapping[str, Any]) -> Result:
+        """It uses only what Ansible gives to every action."""
+        directory = attempt(lambda: self._templar.template(task_vars.get("scaleguard_report_dir")))
+        self._remove_old_reports(directory)
+        return _result(reporter.refuse(finding, directory), drop=False)
+
+    def _remove_old_reports(self, directory: object) -> None:
+        if directory and isinstance(directory, str):
+            for stage in (self.STAGE, *self.OUTDATES):
+                remove_reports(stage, directory)
 
 
-def _broken_off(error: Exception) -> Outcome:
-    """Its finding belongs to no declared check, so that no setting can skip it."""
-    message = f"the run broke off with {located(error)}"
-    finding = Finding("run.completed", Status.UNKNOWN, "internal_error", message=message, fix="report this defect")
-    return Outcome((), (finding,), changes="A canary token or smoke pod that is left expires by itself.")
+def _result(report: Report, *, drop: bool) -> Result:
+    refused = [each.message for each in report.blocking if each.check == INPUT.id]
+    return {
+        "changed": False,
+        "stop": report.verdict is Verdict.FAIL and not drop,
+        "why": next(iter(refused), "The summary above says why."),
+        "dropped": report.failed_hosts if drop else [],
+        "ansible_stats": {"data": {SUMMARY: {report.stage: summary(report)}}, "per_host": False, "aggregate": True},
+    }
 
 
-def _collection_version() -> str:
-    """An installed collection has a manifest, and a checkout has galaxy.yml."""
-    manifest, galaxy = (Path(__file__).parents[3] / name for name in ("MANIFEST.json", "galaxy.yml"))
-    info = (
-        json.loads(manifest.read_bytes())["collection_info"]
-        if manifest.exists()
-        else yaml.safe_load(galaxy.read_bytes())
-    )
-    return str(info["version"])
+def _unfit_ansible(broken: list[str]) -> Finding:
+    message = f"nothing was checked, as this Ansible (core {CORE}) does not work as expected: {'; '.join(broken)}"
+    fix = "use an ansible-core and settings that docs/kubespray.md lists; if you do already, report this defect"
+    return ANSIBLE.own(problem(Status.UNKNOWN, "self_test", message, fix=fix))

@@ -5,47 +5,68 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ...module_utils._findings import Finding
+from ...module_utils._host.survey import Survey
+from .._ansible.controller import roles_path
 from .._ansible.inventory import Inventory
+from .._ansible.playbook import fact_variables
+from .._checks.run import bad_input
 from .._cluster import Cluster
-from .._kubespray.checkout import Kubespray, find_kubespray
-from .._kubespray.host import node_name
+from .._kubespray.checkout import Kubespray, TooOldError, find_kubespray
+from .._kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
 from .._plan.planner import Planner
-from .._remote import Remote
+from .._remote import Remote, Silence
 from .._settings import Settings, read_settings
 
 if TYPE_CHECKING:
-    from ansible.plugins.action import ActionBase
-
     from .._ansible.variables import Variables
 
 _SSH_ARGUMENTS = "ansible_ssh_common_args"
 
 
 class Run:
-    def __init__(self, action: ActionBase, inventory: Inventory) -> None:
+    def __init__(self, inventory: Inventory, *, plans: bool = True) -> None:
+        """With `plans`, the stage says what kubespray will do, and so cannot go without one that is there."""
         self.inventory = inventory
         self.check_mode = inventory.check_mode
-        self._settings: dict[str, Settings] = {}
+        self._plans = plans
+        self._settings: dict[str, tuple[Settings, list[str]]] = {}
         in_play = set(inventory.play_hosts)
         self.workers = tuple(host for host in inventory.group("kube_node") if host in in_play)
         """The kube_node hosts inside the limit."""
         self._in_kube_node = frozenset(self.workers)
         self._first = inventory.first_worker
-        self.remote = Remote(action, self._connection_variables, self.settings().probe_timeout)
+        self.remote = Remote(inventory.task, self._connection_variables, self.settings().probe_timeout)
 
     def settings(self, host: str | None = None) -> Settings:
         """A host's settings. Those of the run are the first worker's."""
-        host = host if host and host in self._in_kube_node else self._first
-        if host not in self._settings:
-            self._settings[host] = read_settings(self.inventory.variables(host))
-        return self._settings[host]
+        return self._read_settings(host)[0]
+
+    def refused_settings(self, hosts: Iterable[str]) -> Iterator[Finding]:
+        of_the_run = self._read_settings(None)[1]
+        yield from map(bad_input, of_the_run)
+        for host in hosts:
+            own = (message for message in self._read_settings(host)[1] if message not in of_the_run)
+            yield from (replace(bad_input(message), hosts=(host,)) for message in own)
+
+    def changes_after_an_error(self) -> str:
+        if any(settings.canary_token or settings.smoke_image for settings, _refused in self._settings.values()):
+            return "A canary token or smoke pod that is left expires by itself."
+        return "Nothing was changed."
 
     @cached_property
     def kubespray(self) -> Kubespray | None:
-        return find_kubespray(self.settings().kubespray_dir)
+        try:
+            return find_kubespray(self.settings().kubespray_dir, roles_path())
+        except TooOldError:
+            if self._plans:
+                raise
+            return find_kubespray(self.settings().kubespray_dir)
 
     @cached_property
     def planner(self) -> Planner:
@@ -56,13 +77,45 @@ class Run:
         return Cluster(self.remote, self.settings(), self.inventory.group("kube_control_plane"), self.planner.variables)
 
     def node_name(self, host: str) -> str:
-        return node_name(self.planner.variables(host), host)
+        """Empty if it cannot be worked out, as where it rests on facts that are not known."""
+        variables = self.planner.variables(host)
+        if host not in self.planner.facts and (variables.may_read_facts(NAME) or not variables.attempt(NAME)):
+            variables = variables.under(fact_variables(self._renamed_facts(host), variables.raw))
+        return node_name(variables, host)
+
+    def why_no_node_name(self, host: str) -> str:
+        return "" if self.node_name(host) else why_no_node_name(self.planner.variables(host))
+
+    def addresses(self, host: str) -> set[str]:
+        """Those that the inventory gives to a host. They find its Node where its name does not."""
+        variables = self.planner.variables(host)
+        given = (variables.attempt(name) for name in ("ip", "ip6", "ansible_host", "inventory_hostname"))
+        return {address for address in given if isinstance(address, str)}
+
+    def learn(self, surveys: Mapping[str, Survey | Silence]) -> None:
+        """From now on these hosts of the play have the facts that kubespray will see."""
+        answered = (
+            (host, survey)
+            for host, survey in surveys.items()
+            if isinstance(survey, Survey) and host not in self.planner.facts
+        )
+        if facts := {host: survey.facts | self._renamed_facts(host) for host, survey in answered}:
+            self.planner.learn(facts)
 
     def about_kubespray(self) -> dict[str, dict[str, str]]:
         found = self.kubespray
         return (
             {"kubespray": {"version": found.version, "path": str(found.path), "source": found.source}} if found else {}
         )
+
+    def _read_settings(self, host: str | None) -> tuple[Settings, list[str]]:
+        host = host if host and host in self._in_kube_node else self._first
+        if host not in self._settings:
+            self._settings[host] = read_settings(self.inventory.variables(host))
+        return self._settings[host]
+
+    def _renamed_facts(self, host: str) -> dict[str, object]:
+        return renamed_facts(self.planner.variables(host), host) if self.kubespray else {}
 
     def _connection_variables(self, host: str) -> Variables:
         """Kubespray reaches hosts through a bastion by a role default, which our plays do not get by themselves."""

@@ -5,24 +5,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ...module_utils._findings import Finding
+from .._checks.run import judged
 from .._site import VARIABLE, place, read_findings
 from .run import Run
 
 
-def site_findings(run: Run, stage: str, judged: Sequence[str]) -> list[Finding]:
-    """The variable is read on the judged hosts, and on any other host of the play for which a task has set it."""
+def site_findings(run: Run, stage: str, hosts: Sequence[str]) -> list[Finding]:
+    """The variable is read on the judged `hosts`, and on any other host of the play for which a task has set it."""
     inventory = run.inventory
-    in_play, verdicts = frozenset(inventory.play_hosts), frozenset(judged)
+    in_play, verdicts = frozenset(inventory.play_hosts), frozenset(hosts)
     known = in_play.union(verdicts, inventory.group("all"))
     owners = [
         host for host in inventory.play_hosts if host in verdicts or VARIABLE in inventory.outside.set_facts(host)
     ]
-    return [
-        placed
-        for owner in owners or inventory.play_hosts[:1]
-        for finding in read_findings(inventory.variables(owner).get(VARIABLE), owner, stage, known)
-        for placed in place(finding, verdicts, in_play)
-    ]
+
+    def given_by(owner: str) -> Iterator[Finding]:
+        for finding in read_findings(inventory.variables(owner).get(VARIABLE), owner, stage, known):
+            yield from place(finding, verdicts, in_play)
+
+    return [finding for owner in owners or inventory.play_hosts[:1] for finding in judged(partial(given_by, owner))]

@@ -8,7 +8,7 @@
 
 - name: Fail unless the checks passed
   ansible.builtin.fail:
-    msg: The checks did not pass. The summary above says why.
+    msg: The checks did not pass. {{ __scaleguard_gate.why }}
   when: __scaleguard_gate.stop or __scaleguard_gate.dropped | length > 0
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true

@@ -38,6 +38,29 @@ def read_plan(document):
 
 pool_check.read_plan = read_plan
 """
+# Each stands for a core that has changed something of which we are not told.
+CHANGED_CORES = {
+    "facts cannot be read": """
+from ansible.vars.manager import VariableManager
+
+VariableManager.set_nonpersistent_facts = lambda *arguments: None
+""",
+    "modules cannot be run": """
+from ansible.plugins.action import ActionBase
+
+ActionBase._execute_module = lambda self, request: {}
+""",
+    "templates give wrong values": """
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible import variables
+
+variables.Templar = lambda loader, variables: type("Lazy", (), {"template": lambda self, text: text})()
+""",
+    "cannot be kept out of the log": """
+from ansible.utils.display import Display
+
+Display.vvv = lambda self, msg, host=None: None
+""",
+}
 
 
 @pytest.fixture
@@ -69,3 +92,11 @@ def test_a_defect_outside_any_check_is_reported_and_cannot_be_skipped(pool_check
     assert Report.read(tmp_path / "reports/pool_check.json").problems == {
         ("run.completed", "unknown", "internal_error")
     }
+
+
+@pytest.mark.parametrize("symptom", CHANGED_CORES)
+def test_a_core_that_fails_the_self_test_does_not_pass(pool_check, tmp_path, symptom):
+    run = pool_check(CHANGED_CORES[symptom], "-e", "scaleguard_skip=*")
+    (finding,) = Report.read(tmp_path / "reports/pool_check.json").findings
+    assert (run.exit_code, finding["check"], finding["cause"]) == (2, "run.ansible", "self_test")
+    assert symptom in finding["message"]

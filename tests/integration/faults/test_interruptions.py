@@ -56,6 +56,18 @@ def test_pre_scale(site, cluster, canaries, traces):
     wait_until(lambda: not canaries(), "the token cleaner")
 
 
+def test_sigterm_to_ansible_playbook_alone_ends_all_that_it_started(site, traces):
+    def probing():
+        wait_until(lambda: mirror.requests, "the probes")
+
+    with Scripted(lambda request: Raw()) as mirror:
+        site.workers["worker7"] = {"scaleguard_files": [f"{mirror.url}/stalls"], "scaleguard_probe_timeout": "5m"}
+        run = site.run("scaleguard.kube.pre_scale", "--limit=worker7", env=traces.env, terminate_after=probing)
+        assert run.exit_code != 0
+        wait_until(lambda: not traces.processes(), "the run's processes to end", timeout=30)
+    assert not (site.directory / "reports/pre_scale.json").exists()
+
+
 def test_without_a_token_cleaner_the_next_run_removes_an_expired_canary(cluster, canaries):
     killed, following = canary.new_token(), canary.new_token()
     with cluster.controller_manager_stopped(), through_client(str(cluster.admin_conf), "", 1) as api:

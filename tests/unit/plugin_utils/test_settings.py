@@ -1,10 +1,8 @@
-import re
 
 import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.variables import Variables
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import VARIABLES, Settings, read_settings
 from tests.lab.state import CHECKOUT
@@ -17,7 +15,9 @@ OPTIONS = [
 
 
 def read(**variables):
-    return read_settings(Variables(DataLoader(), variables))
+    settings, refused = read_settings(Variables(DataLoader(), variables))
+    assert refused == []
+    return settings
 
 
 def test_values_work_as_people_type_them():
@@ -38,9 +38,11 @@ def test_values_work_as_people_type_them():
         ({"scaleguard_context": "prod"}, "without scaleguard_kubeconfig"),
     ],
 )
-def test_mistakes_are_named(variables, error):
-    with pytest.raises(InputError, match=re.escape(error)):
-        read(**variables)
+def test_a_mistake_is_named_and_then_nothing_is_created(variables, error):
+    creating = {"scaleguard_canary_token": True, "scaleguard_smoke_image": "busybox", "scaleguard_probe_timeout": 3}
+    settings, (refusal,) = read_settings(Variables(DataLoader(), variables | creating))
+    assert error in refusal
+    assert (settings.probe_timeout, settings.canary_token, settings.smoke_image) == (3, False, "")
 
 
 def test_the_roles_document_every_variable_with_its_true_default():

@@ -5,17 +5,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ....module_utils._checks.cluster import health
 from ....module_utils._cluster.api import Failure
+from ....module_utils._findings import Finding
 from ....module_utils._watch.model import NODES, Watch, WatchQuestion
 from ....module_utils._watch.reading import PATIENCE, read_watch
 from ..._alerts.model import Server
 from ..._alerts.prometheus import REQUESTS, parse_address, read_server
 from ..._checks.alert import series
+from ..._checks.groups import no_node_name
 from ..._checks.join import missing, stuck
 from ..._checks.join_causes import churn, controller, token
+from ..._checks.run import attempt, blocked_by
 from ..._remote import Call, Silence
 from ..._report.model import Outcome
 from ..run import Run
@@ -31,7 +35,7 @@ class Sweep:
 
 
 def sweep(run: Run) -> Sweep:
-    settings, audit = run.settings(), _ask_prometheus(run)
+    settings, audit = run.settings(), attempt(partial(_ask_prometheus, run))
     watch = run.cluster.ask("watch_info", read_watch, WatchQuestion(), Watch, seconds=PATIENCE * settings.probe_timeout)
     findings, about = health(run.cluster.via, run.cluster.failures), run.about_kubespray()
     absent: tuple[str, ...] = ()
@@ -40,14 +44,22 @@ def sweep(run: Run) -> Sweep:
     else:
         expected = tuple(dict.fromkeys((*run.inventory.group("kube_control_plane"), *run.inventory.group("kube_node"))))
         absent, grace = _without_node(run, expected, watch), settings.join_grace
-        findings += [*missing(watch, grace, len(expected), absent), *stuck(watch, grace), *token(watch)]
+        unnamed = {host: why for host in absent if (why := run.why_no_node_name(host))}
+        findings += [replace(missing.declared.own(no_node_name(why)), hosts=(host,)) for host, why in unnamed.items()]
+        findings += missing(
+            watch, grace, len(expected) - len(unnamed), [host for host in absent if host not in unnamed]
+        )
+        findings += [*stuck(watch, grace), *token(watch)]
         findings += [*churn(watch, grace), *controller(watch, grace)]
         about["cluster"] = {"version": watch.version, "via": run.cluster.via}
+    return Sweep(Outcome(absent, (*findings, *_audited(audit)), about, by_subject=True), watch)
+
+
+def _audited(audit: Call[Server | Failure] | Finding | None) -> list[Finding]:
+    if isinstance(audit, Finding):
+        return blocked_by(audit, [series.declared])
     server = audit.answer() if audit else None
-    findings += series(
-        Failure(server.cause, f"Prometheus: {server.message}") if isinstance(server, Silence) else server
-    )
-    return Sweep(Outcome(absent, tuple(findings), about, by_subject=True), watch)
+    return series(Failure(server.cause, f"Prometheus: {server.message}") if isinstance(server, Silence) else server)
 
 
 def _ask_prometheus(run: Run) -> Call[Server | Failure] | None:

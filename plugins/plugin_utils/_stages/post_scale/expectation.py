@@ -5,20 +5,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from functools import partial
 from ipaddress import ip_address
 
 from ....module_utils._arrival.model import Expected
+from ....module_utils._checks.arrival import registered
 from ....module_utils._cluster.snapshot import Snapshot
 from ....module_utils._errors import InputError
+from ....module_utils._findings import Finding
 from ..._ansible.variables import Failure
+from ..._checks.groups import no_node_name
 from ..._checks.node_spec import NodeSpec
+from ..._checks.run import attempt, bad_input
 from ..._kubespray.host import families
 from ..._kubespray.pins import version_of
 from ..._plan.node import given_labels, given_taints
 from ..run import Run
 
+_COMPARED = ("kube_version", "node_labels", "node_taints")
 
-def expect(run: Run, before: Snapshot | None) -> tuple[Expected, dict[str, str]]:
+
+def unfit_hosts(run: Run) -> dict[str, Finding]:
+    """The workers of which it cannot be said what Node to expect. Those that only lack facts are asked for them."""
+    surveys = {host: run.cluster.survey(host) for host in run.workers if _lacks_facts(run, host)}
+    run.learn({host: call.answer() for host, call in surveys.items()})
+    unfit, owners = dict[str, Finding](), dict[str, str]()
+    for host in run.workers:
+        name, spec = run.node_name(host), attempt(partial(spec_of, run, host))
+        if not name:
+            unfit[host] = registered.declared.own(no_node_name(run.why_no_node_name(host)))
+        elif owners.setdefault(name, host) != host:
+            message = f"{owners[name]} and {host} have the same node name, {name}; correct kube_override_hostname"
+            unfit |= dict.fromkeys((owners[name], host), bad_input(message))
+        elif isinstance(spec, Finding):
+            unfit[host] = spec
+    return unfit
+
+
+def _lacks_facts(run: Run, host: str) -> bool:
+    variables = run.planner.variables(host)
+    values = (variables.attempt(name) for name in (*_COMPARED, "ip", "ip6") if variables.may_read_facts(name))
+    return not run.node_name(host) or any(isinstance(value, Failure) and value.undefined for value in values)
+
+
+def expect(run: Run, before: Snapshot | None, unfit: Collection[str]) -> tuple[Expected, dict[str, str]]:
     """Also the host of each expected node. The snapshot `before` a scale-out rules a selector out."""
     settings = run.settings()
     if (settings.node_selector or settings.node_count) and before is None:
@@ -27,13 +58,7 @@ def expect(run: Run, before: Snapshot | None) -> tuple[Expected, dict[str, str]]
         if run.inventory.limit and run.workers:
             raise InputError("both --limit and scaleguard_node_selector say which nodes to expect; use one of them")
         return Expected((), settings.node_selector, settings.node_count, settle_time=settings.settle_time), {}
-    hosts: dict[str, str] = {}
-    for host in run.workers:
-        name = run.node_name(host)
-        if hosts.setdefault(name, host) != host:
-            raise InputError(
-                f"{hosts[name]} and {host} have the same node name, {name}; correct kube_override_hostname"
-            )
+    hosts = {run.node_name(host): host for host in run.workers if host not in unfit}
     if before and not run.inventory.limit:
         old = set(before.not_ready).union(*before.ready.values())
         # A run that expects no node fails, and a second run after success must not.
@@ -47,8 +72,7 @@ def expect(run: Run, before: Snapshot | None) -> tuple[Expected, dict[str, str]]
 def spec_of(run: Run, host: str) -> NodeSpec:
     variables = run.planner.variables(host)
     stacks = ["ip" if family == 4 else "ip6" for family in families(variables)]
-    compared = ("kube_version", *stacks, "node_labels", "node_taints")
-    values = {name: variables.attempt(name) for name in compared if name in variables}
+    values = {name: variables.attempt(name) for name in (*_COMPARED, *stacks) if name in variables}
     return NodeSpec(
         version=version_of(variables, "kube_version"),
         pinned="kube_version" in run.inventory.variables(host) or "kube_version" not in variables,
@@ -64,5 +88,5 @@ def _address(run: Run, host: str, *names: str) -> str:
     variables = run.planner.variables(host)
     try:
         return str(ip_address(str(next(filter(None, map(variables.optional, names)), ""))))
-    except ValueError:
+    except (ValueError, InputError):
         return ""

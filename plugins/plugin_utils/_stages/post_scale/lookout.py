@@ -6,11 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from ....module_utils._checks.arrival import Clues
 from ....module_utils._cluster.digest import Digest, DigestQuestion, read_digest
 from ....module_utils._cluster.tokens import ClusterInfo, parse_token
+from ....module_utils._errors import InputError
 from ....module_utils._host.kubelet import Kubelet, KubeletQuestion
 from ..._checks.kubelet_fault import host_clues, is_hopeless
 from ..._kubespray.host import directories_of
@@ -62,13 +65,13 @@ class Lookout:
 
     def _question(self, host: str) -> KubeletQuestion:
         variables = self._run.planner.variables(host)
-        return KubeletQuestion(
-            timeout=self._run.settings(host).probe_timeout,
-            config_dir=directories_of(variables)[0],
-            ca=self._cluster_info.ca,
-            server=self._cluster_info.server,
-            token=parse_token(token_of(variables) or ""),
+        question = KubeletQuestion(
+            timeout=self._run.settings(host).probe_timeout, ca=self._cluster_info.ca, server=self._cluster_info.server
         )
+        with suppress(InputError):  # the node fails all the same, with fewer clues
+            question = replace(question, config_dir=directories_of(variables)[0])
+            question = replace(question, token=parse_token(token_of(variables) or ""))
+        return question
 
     @cached_property
     def _cluster_info(self) -> ClusterInfo:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -26,8 +27,8 @@ _SMOKE_TIME = 60.0
 """What the smoke pods get at least, where a broken node has used up the deadline."""
 
 
-def observe(run: Run, before: Snapshot | None) -> Scene:
-    expected, hosts = expect(run, before)
+def observe(run: Run, before: Snapshot | None, unfit: Collection[str]) -> Scene:
+    expected, hosts = expect(run, before, unfit)
     scene = Scene(run.inventory.limit, expected, hosts, {name: spec_of(run, host) for name, host in hosts.items()})
     if not (expected.names or expected.count):
         return scene

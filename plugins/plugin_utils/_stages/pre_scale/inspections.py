@@ -7,19 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._artifacts.model import Artifacts
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.settings import LiveSettings
+from ....module_utils._findings import Finding
 from ....module_utils._host.inspection import InspectionQuestion
 from ....module_utils._host.probes import Probed, ProbeQuestion
 from ....module_utils._host.survey import Survey
 from ....module_utils._join.visits import plan_visits
 from ..._ansible.playbook import fact_variables
-from ..._ansible.variables import Variables
+from ..._checks.run import attempt
 from ..._kubespray.assumptions import assumptions_for
 from ..._kubespray.host import bin_dir_of, directories_of
 from ..._kubespray.host_needs import needs_for
+from ..._plan.model import JOIN
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, kubeadm_needs
 from ..._remote import Call
 from ..run import Run
@@ -32,8 +35,13 @@ _LOCAL_PARTS = ("system", "identity", "volumes", "leftovers", "listeners", "reso
 def with_needs(run: Run, host: NewHost, cluster: Digest | None) -> NewHost:
     if not (host.plan and isinstance(host.survey, Survey)):
         return host
-    variables, live = _variables(run, host.name, host.survey), cluster.settings if cluster else LiveSettings()
-    host = replace(host, address=node_address(variables, host.survey.facts))
+    fuller = attempt(partial(_with_needs, run, host, host.survey, cluster.settings if cluster else LiveSettings()))
+    return replace(host, no_needs=fuller) if isinstance(fuller, Finding) else fuller
+
+
+def _with_needs(run: Run, host: NewHost, survey: Survey, live: LiveSettings) -> NewHost:
+    variables = run.planner.variables(host.name)
+    host = replace(host, address=node_address(variables, survey.facts))
     if not run.kubespray:
         return replace(host, needs=kubeadm_needs(live))
     needs = needs_for(variables, run.kubespray, run.inventory, live)
@@ -43,7 +51,11 @@ def with_needs(run: Run, host: NewHost, cluster: Digest | None) -> NewHost:
 def inspection_of(run: Run, host: NewHost, cluster: Digest | None) -> InspectionQuestion:
     """Nothing is contacted for a check that the user skips."""
     needs, skip = host.needs, run.settings(host.name).skip
-    visits = plan_visits(host.plan.join, cluster.cluster_info, None) if host.plan and cluster else ()
+    visits = (
+        plan_visits(host.plan.join, cluster.cluster_info, None)
+        if host.plan and cluster and JOIN not in host.plan.missing
+        else ()
+    )
     return InspectionQuestion(
         parts=(*_LOCAL_PARTS, "clock", "packages"),
         config_dir=needs.config_dir,
@@ -63,7 +75,8 @@ def ask_control_plane(run: Run, hosts: Sequence[NewHost], cluster: Digest) -> tu
     survey = run.cluster.survey(name).answer() if name in run.cluster.hosts else None
     if not isinstance(survey, Survey):
         return None
-    variables = _variables(run, name, survey)
+    variables = run.planner.variables(name)
+    variables = variables.under(fact_variables(survey.facts, variables.raw))
     in_play = name in run.inventory.play_hosts
     # Where its play includes the control plane, an older kubespray writes every node into /etc/hosts there.
     writes_names = in_play and run.kubespray and run.kubespray.text("kubernetes/preinstall/tasks/*etchosts.yml")
@@ -85,9 +98,4 @@ def ask_control_plane(run: Run, hosts: Sequence[NewHost], cluster: Digest) -> tu
     question = ProbeQuestion(Artifacts(), run.settings().probe_timeout, inspection=inspection)
     link = link_of(survey.facts, node_address(variables, survey.facts))
     call = run.remote.ask(name, "probe_info", question, Probed, seconds=question.seconds)
-    return ControlPlane(name, run.node_name(name), link, targets), call
-
-
-def _variables(run: Run, host: str, survey: Survey) -> Variables:
-    variables = run.planner.variables(host)
-    return variables.under(fact_variables(survey.facts, variables.raw))
+    return ControlPlane(name, run.node_name(name) or name, link, targets), call

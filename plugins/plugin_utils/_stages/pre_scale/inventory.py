@@ -6,17 +6,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.nodes import Node
-from ....module_utils._findings import Finding, about
+from ....module_utils._findings import Finding, Status, about
 from ....module_utils._host.survey import Survey
 from ..._ansible.variables import Variables
 from ..._checks.address import Claim, address
 from ..._checks.assertions import settings
 from ..._checks.change import Joined, mixed_change, operation
 from ..._checks.groups import Layout, Member, groups
+from ..._checks.run import attempt, blocked_by
 from ..._kubespray.assertions import FILES, assertions
 from ..._kubespray.checkout import Kubespray
 from ..._kubespray.defects import kubeadm_runs_etcd
@@ -86,8 +88,8 @@ def judge_groups(run: Run, scene: Scene) -> list[Finding]:
     names = [host.name for host in scene.hosts]
     if not (run.kubespray and names):
         # Plain kubeadm names a node after the machine, whatever the inventory calls it.
-        named = (host for host in names if run.planner.variables(host).optional("kube_override_hostname"))
-        return groups(Layout([Member(host, run.node_name(host)) for host in named]))
+        named = (host for host in names if run.planner.variables(host).written("kube_override_hostname"))
+        return groups(Layout([Member(host, run.node_name(host), no_name=run.why_no_node_name(host)) for host in named]))
     kubespray, declared, variables = run.kubespray, run.inventory.declared_group, run.planner.variables(names[0])
     asserts = "" if variables.optional("ignore_assert_errors") else _assertions(kubespray)
     wanted = {
@@ -95,16 +97,27 @@ def judge_groups(run: Run, scene: Scene) -> list[Finding]:
         "etcd": "etcd group is empty" in asserts and not kubeadm_runs_etcd(variables),
     }
     members = [
-        Member(host, run.node_name(host), "bad hostname" in asserts, _in_cluster(run, kubespray, host))
+        Member(
+            host,
+            run.node_name(host),
+            "bad hostname" in asserts,
+            _in_cluster(run, kubespray, host),
+            run.why_no_node_name(host),
+        )
         for host in names
     ]
     layout = Layout(
         members,
-        untranslated=[host for host in declared("kube-master") if host not in declared("kube_control_plane")],
+        untranslated=untranslated(run),
         empty=[group for group, needed in wanted.items() if needed and not run.inventory.group(group)],
         etcd_size=len(declared("etcd")) if "even number of etcd hosts" in asserts else None,
     )
     return groups(layout)
+
+
+def untranslated(run: Run) -> list[str]:
+    declared = run.inventory.declared_group
+    return [host for host in declared("kube-master") if host not in declared("kube_control_plane")]
 
 
 def _assertions(kubespray: Kubespray) -> str:
@@ -140,23 +153,27 @@ def judge_addresses(
     for host in scene.hosts:
         if not isinstance(host.survey, Survey):
             yield from about(host.name, not_run([address.declared], unreached[host.name]))
-        elif unknowable := _address_unknowable(run, host.name):
-            yield from about(host.name, [unknowable])
+            continue
+        claim = attempt(partial(_new_claim, run, host.name, host.survey.facts, joined=host.name in scene.joined))
+        if isinstance(claim, Claim):
+            claims.append(claim)
         else:
-            claims.append(_claim(run, host.name, host.survey.facts, joined=host.name in scene.joined))
+            yield from about(
+                host.name, [claim] if claim.status is Status.SKIP else blocked_by(claim, [address.declared])
+            )
     # Nodes speak for the hosts that have joined, which leaves those that only run etcd.
     judged = {claim.host for claim in claims}
     etcd = [host for host in run.inventory.group("etcd") if host not in judged]
     yield from address(claims, nodes, [_claim(run, host, _cached(run, host)) for host in etcd])
 
 
-def _address_unknowable(run: Run, host: str) -> Finding | None:
+def _new_claim(run: Run, host: str, facts: Mapping[str, Any], *, joined: bool) -> Claim | Finding:
     variables = run.planner.variables(host)
     if variables.optional("ansible_connection") in _LOCAL:
         return address.declared.skipped("local_connection", "the addresses that the host shows are the controller's")
     if not (run.kubespray or given_address(variables)):
         return address.declared.skipped("no_ip", "without kubespray and without ip, the kubelet chooses its address")
-    return None
+    return _claim(run, host, facts, joined=joined)
 
 
 def _claim(run: Run, host: str, facts: Mapping[str, Any], *, joined: bool = False) -> Claim:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._checks import cluster, network, platform, version
 from ....module_utils._checks.artifact import ARTIFACT_CHECKS, images_can_be_pulled, judge_artifacts
@@ -16,8 +17,9 @@ from ..._checks.access import access
 from ..._checks.cache import artifact_cache
 from ..._checks.host_identity import Census
 from ..._checks.pin import Cause, version_pin
+from ..._checks.run import blocked_by, judged
 from ..._checks.scope import scope
-from ..._plan.model import Plan
+from ..._plan.model import ARTIFACTS, JOIN, Plan
 from ..._remote import Silence
 from .judge_cluster import judge_capacity, judge_health
 from .judge_hosts import STATE_CHECKS, HostJudge, take_census
@@ -44,11 +46,11 @@ def judge(scene: Scene) -> Iterator[Finding]:
     health = judge_health(scene)
     yield from health
     yield from _scope(scene, health[0])
-    yield from judge_tokens(scene, health[0])
+    yield from judged(partial(judge_tokens, scene, health[0]))
     yield from judge_capacity(scene, health[0])
     census = take_census(scene)
     for host in scene.hosts:
-        yield from about(host.name, _host(scene, host, health[0], census))
+        yield from about(host.name, judged(partial(_host, scene, host, health[0], census), *_ON_HOST))
 
 
 def _scope(scene: Scene, health: Finding) -> list[Finding]:
@@ -63,13 +65,19 @@ def _host(scene: Scene, host: NewHost, health: Finding, census: Census) -> Itera
     answer = host.probes[0].answer if host.probes else host.survey
     (reached,) = access(answer if isinstance(answer, Silence) else None, gets_python=host.gets_python)
     yield reached
+    if host.no_plan:
+        yield from blocked_by(host.no_plan, _ON_HOST)
+        return
     if not (host.plan and isinstance(host.survey, Survey) and host.survey.platform):
         pinned = _pins_alone(host.guess, scene) if host.guess else []
         yield from pinned
         yield from not_run((check for check in _ON_HOST if all(each.check != check.id for each in pinned)), reached)
         return
     yield from host.plan.findings
-    yield from _artifacts(scene, host, host.plan)
+    if fault := host.plan.missing.get(ARTIFACTS):
+        yield from blocked_by(fault, (*ARTIFACT_CHECKS, artifact_cache.declared, version_pin.declared))
+    else:
+        yield from _artifacts(scene, host, host.plan)
     pins = platform.as_it_will_be(host.plan.pins, host.survey.platform)
     yield from platform.installed(pins, host.survey.platform)
     yield from platform.platform(pins, host.survey.platform)
@@ -80,7 +88,9 @@ def _host(scene: Scene, host: NewHost, health: Finding, census: Census) -> Itera
         yield from not_run(_AGAINST_CLUSTER, health)
     join = list(_network(scene, host, host.plan, health if not scene.cluster else reached))
     yield from join
-    if host.inspection:
+    if host.no_needs:
+        yield from blocked_by(host.no_needs, STATE_CHECKS)
+    elif host.inspection:
         api = [finding for finding in join if finding.check == network.api.declared.id]
         yield from HostJudge(scene, host, host.survey, host.plan, health).findings(census, api)
     else:
@@ -120,7 +130,11 @@ def _fetched(probe: Probe, host: str) -> list[Finding]:
 
 def _network(scene: Scene, host: NewHost, plan: Plan, obstacle: Finding) -> Iterator[Finding]:
     probe = host.probes[0]
-    if not scene.cluster or isinstance(probe.answer, Silence):
+    if fault := plan.missing.get(JOIN):
+        yield from [fault] if fault.check else ()  # else another check reports it
+        yield from not_run(_NETWORK, fault)
+        yield from judge_login(scene, host, fault)
+    elif not scene.cluster or isinstance(probe.answer, Silence):
         yield from not_run(_NETWORK, obstacle)
         yield from judge_login(scene, host, obstacle)
     elif missing := network.no_way_in(scene.cluster):

@@ -12,6 +12,7 @@ from ....module_utils._findings import Finding
 from ....module_utils._host.inspection import Inspection
 from ..._checks.cluster_capacity import capacity
 from ..._checks.control_plane import equipped, lasting, ready
+from ..._checks.run import blocked_by
 from .obstacles import against_cluster, not_asked
 from .scene import Scene
 
@@ -19,7 +20,9 @@ from .scene import Scene
 def judge_health(scene: Scene) -> list[Finding]:
     """Where the cluster could not be read, the first finding is the root of all that this blocks."""
     findings = health(scene.via, scene.failures, first_is_needed=scene.with_kubespray, inside=_inside(scene))
-    if scene.with_kubespray and scene.cluster and not scene.control_plane:
+    if scene.no_control_plane:
+        findings += blocked_by(scene.no_control_plane, [health.declared])
+    elif scene.with_kubespray and scene.cluster and not scene.control_plane:
         message = "with scaleguard_kubeconfig the first control-plane host, which scale.yml needs, is not contacted"
         findings.append(health.declared.skipped("no_ssh", message))
     return findings

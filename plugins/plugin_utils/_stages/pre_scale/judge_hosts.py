@@ -144,8 +144,8 @@ class HostJudge:
 
     def _from_control_plane(self) -> Iterator[Finding]:
         checks, control_plane = (kubelet.declared, mtu.declared), self._scene.control_plane
-        if not self._scene.cluster:
-            yield from (check.blocked(self._health) for check in checks)
+        if obstacle := self._scene.no_control_plane if self._scene.cluster else self._health:
+            yield from (check.blocked(obstacle) for check in checks)
             return
         if not control_plane:
             yield from (check.skipped("no_ssh", "with a kubeconfig no control-plane host is asked") for check in checks)

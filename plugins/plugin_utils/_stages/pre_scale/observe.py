@@ -7,18 +7,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 
 from ....module_utils._cluster.digest import PATIENCE, Digest, DigestQuestion, read_digest
 from ....module_utils._cluster.tokens import parse_token
-from ....module_utils._errors import InputError
+from ....module_utils._findings import Finding
 from ....module_utils._host.probes import Probed
 from ....module_utils._host.survey import Survey, SurveyQuestion
+from ..._ansible.variables import Failure
+from ..._checks.groups import old_group_name
+from ..._checks.run import attempt
 from ..._kubespray.join import token_of
-from ..._plan.model import Plan
+from ..._plan.model import JOIN, Plan
 from ..._remote import Call
 from ..run import Run
 from .canary import create_canary, remove_canary
 from .inspections import ask_control_plane, with_needs
+from .inventory import untranslated
 from .probes import probe_hosts
 from .scene import CanaryRun, ControlPlane, NewHost, Scene
 
@@ -34,22 +39,25 @@ def observe(run: Run) -> Scene:
     # With a limit the new hosts are known, and are surveyed while the cluster is read.
     known = None if run.inventory.limit else _read_cluster(run, DigestQuestion(parts=("nodes",)))
     surveys = {host: _survey(run, host) for host in (run.workers if run.inventory.limit else _without_node(run, known))}
-    tokens = {host: token_of(run.planner.variables(host)) for host in surveys}
+    surveys = _with_early_facts(run, surveys, known)
+    tokens = {host: attempt(partial(token_of, run.planner.variables(host))) for host in surveys}
     canary = create_canary(run) if None in tokens.values() else CanaryRun(skipped="no_token")
     try:
-        asked_for = tuple(dict.fromkeys(filter(None, map(parse_token, filter(None, (*tokens.values(), canary.token))))))
+        texts = (text for text in (*tokens.values(), canary.token) if isinstance(text, str))
+        asked_for = tuple(dict.fromkeys(filter(None, map(parse_token, texts))))
         cluster = _read_cluster(run, DigestQuestion(asked_for, _ALL_BUT_NODES if known else ()))
         if cluster and known:
             cluster = replace(cluster, nodes=known.nodes, unread=cluster.unread | known.unread)
         run.remote.prepare(["probe_info"])  # while the plans are worked out
         via, failures = run.cluster.via, dict(run.cluster.failures)
+        run.learn({host: call.answer() for host, call in surveys.items()})
         nodes = {node.name for node in cluster.nodes} if cluster else set()
         joined = tuple(host for host in run.workers if host not in surveys or run.node_name(host) in nodes)
         hosts = [_new_host(run, host, call, tokens[host]) for host, call in surveys.items()]
         hosts = [with_needs(run, host, cluster) for host in _with_plans(run, hosts, control_planes, cluster)]
-        asked = ask_control_plane(run, hosts, cluster) if cluster else None
+        asked = attempt(partial(ask_control_plane, run, hosts, cluster)) if cluster else None
         hosts = probe_hosts(run, hosts, cluster, canary)
-        control_plane = _answered(*asked) if asked else None
+        control_plane = _answered(*asked) if isinstance(asked, tuple) else None
     finally:
         canary = remove_canary(run, canary)
     return Scene(
@@ -65,6 +73,7 @@ def observe(run: Run) -> Scene:
         min_lifetime=run.settings().token_min_lifetime,
         hosts=tuple(hosts),
         control_plane=control_plane,
+        no_control_plane=asked if isinstance(asked, Finding) else None,
     )
 
 
@@ -74,8 +83,21 @@ def _answered(control_plane: ControlPlane, call: Call[Probed]) -> ControlPlane:
 
 
 def _survey(run: Run, host: str) -> Call[Survey]:
-    question = SurveyQuestion(run.settings(host).probe_timeout, run.planner.variables(host).optional("bin_dir", ""))
+    bin_dir = run.planner.variables(host).attempt("bin_dir")
+    question = SurveyQuestion(run.settings(host).probe_timeout, bin_dir if isinstance(bin_dir, str) else "")
     return run.remote.ask(host, "host_info", question, Survey, seconds=question.timeout)
+
+
+def _with_early_facts(run: Run, surveys: dict[str, Call[Survey]], known: Digest | None) -> dict[str, Call[Survey]]:
+    """Waits for the hosts whose token or name rests on facts. By its name, such a host may turn out to have joined."""
+    early = [
+        host
+        for host in surveys
+        if run.planner.variables(host).may_read_facts("kubeadm_token") or (known and not run.node_name(host))
+    ]
+    run.learn({host: surveys[host].answer() for host in early})
+    nodes = {node.name for node in known.nodes} if known else set()
+    return {host: call for host, call in surveys.items() if host not in early or run.node_name(host) not in nodes}
 
 
 def _read_cluster(run: Run, question: DigestQuestion) -> Digest | None:
@@ -83,39 +105,42 @@ def _read_cluster(run: Run, question: DigestQuestion) -> Digest | None:
     return run.cluster.ask("cluster_info", read_digest, question, Digest, seconds=seconds)
 
 
-def _new_host(run: Run, host: str, survey: Call[Survey], token: str | None) -> NewHost:
+def _new_host(run: Run, host: str, survey: Call[Survey], token: str | Finding | None) -> NewHost:
     variables = run.planner.variables(host)
+    python = variables.attempt("ansible_python_interpreter") if "ansible_python_interpreter" in variables else "auto"
+    by_file = variables.attempt("kubeadm_use_file_discovery")
     return NewHost(
         host,
         survey.answer(),
-        gets_python=bool(run.kubespray) and variables.optional("ansible_python_interpreter", "auto") in _BOOTSTRAPPED,
-        token=token,
-        file_discovery=bool(variables.optional("kubeadm_use_file_discovery")),
+        gets_python=bool(run.kubespray) and python in _BOOTSTRAPPED,
+        token="" if isinstance(token, Finding) else token,
+        file_discovery=bool(by_file) and not isinstance(by_file, Failure),
+        no_token=token if isinstance(token, Finding) else None,
     )
 
 
 def _with_plans(
     run: Run, hosts: Sequence[NewHost], control_planes: dict[str, Call[Survey]], cluster: Digest | None
 ) -> list[NewHost]:
-    surveys = {name: call.answer() for name, call in control_planes.items()} | {
-        host.name: host.survey for host in hosts
+    surveys = {name: call.answer() for name, call in control_planes.items()}
+    facts = {name: survey.facts for name, survey in surveys.items() if isinstance(survey, Survey)} | {
+        **run.planner.facts
     }
-    facts = {name: survey.facts for name, survey in surveys.items() if isinstance(survey, Survey)}
     addresses = {node.name: node.addresses[0] for node in cluster.nodes if node.addresses} if cluster else {}
-    plans = run.planner.plans([host.name for host in hosts if host.name in facts], facts, addresses)
-    guesses = _guesses(run, [host.name for host in hosts if host.awaits_python], facts, addresses)
-    return [replace(host, plan=plans.get(host.name), guess=guesses.get(host.name)) for host in hosts]
+    plans = run.planner.plans([host.name for host in hosts if isinstance(host.survey, Survey)], facts, addresses)
+    waiting = [host.name for host in hosts if host.awaits_python]
+    usual = {"architecture": "x86_64", "system": "Linux"}
+    guesses = run.planner.plans(waiting, facts | dict.fromkeys(waiting, usual), addresses) if waiting else {}
+    return [_planned(run, host, plans.get(host.name), guesses.get(host.name)) for host in hosts]
 
 
-def _guesses(
-    run: Run, hosts: Sequence[str], facts: dict[str, dict[str, object]], addresses: dict[str, str]
-) -> dict[str, Plan]:
-    usual: dict[str, object] = {"architecture": "x86_64", "system": "Linux"}
-    try:
-        return run.planner.plans(hosts, facts | dict.fromkeys(hosts, usual), addresses) if hosts else {}
-    except InputError:  # some variable needs the real facts
-        singly = (_guesses(run, [host], facts, addresses) for host in hosts if len(hosts) > 1)
-        return {host: plan for plans in singly for host, plan in plans.items()}
+def _planned(run: Run, host: NewHost, plan: Plan | Finding | None, guess: Plan | Finding | None) -> NewHost:
+    if isinstance(plan, Finding):
+        return replace(host, no_plan=plan)
+    if plan and JOIN in plan.missing and (old_name := old_group_name(untranslated(run))):
+        plan = replace(plan, missing={**plan.missing, JOIN: old_name})
+    # A guess fails where some variable needs the real facts.
+    return replace(host, plan=plan, guess=guess if isinstance(guess, Plan) else None)
 
 
 def _without_node(run: Run, known: Digest | None) -> Sequence[str]:
@@ -125,10 +150,8 @@ def _without_node(run: Run, known: Digest | None) -> Sequence[str]:
         return () if is_blocked and len(run.workers) > _MOST_TAKEN_FOR_NEW else run.workers
     names, addresses = {node.name for node in known.nodes}, {each for node in known.nodes for each in node.addresses}
 
-    def by_address(host: str) -> bool:
-        variables = run.planner.variables(host)
-        return not addresses.isdisjoint(str(variables.optional(name, host)) for name in ("ip", "ansible_host"))
+    def has_node(host: str) -> bool:
+        name = run.node_name(host)
+        return name in names or not (run.kubespray or addresses.isdisjoint(run.addresses(host)))
 
-    return [
-        host for host in run.workers if run.node_name(host) not in names and (run.kubespray or not by_address(host))
-    ]
+    return [host for host in run.workers if not has_node(host)]

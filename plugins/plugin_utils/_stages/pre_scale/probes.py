@@ -7,18 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._artifacts.images import image_architecture
 from ....module_utils._artifacts.model import Artifacts
+from ....module_utils._checks.artifact import images_can_be_pulled
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.tokens import parse_token
+from ....module_utils._findings import Finding
 from ....module_utils._host.inspection import InspectionQuestion
 from ....module_utils._host.probes import Probed, ProbeQuestion, run_probes
 from ....module_utils._host.survey import Survey
 from ....module_utils._join.probe import JoinQuestion
 from ....module_utils._join.visits import plan_visits
+from ..._checks.run import attempt, blocked_by
 from ..._plan.agents import with_agents
-from ..._plan.model import CONTROLLER, Plan
+from ..._plan.model import ARTIFACTS, CONTROLLER, JOIN, Plan
 from ..._plan.node import given_labels, given_taints, own_labels
 from ..._remote import Call
 from ..._settings import Settings
@@ -31,13 +35,13 @@ from .streams import with_checksums
 def probe_hosts(run: Run, hosts: Sequence[NewHost], cluster: Digest | None, canary: CanaryRun) -> list[NewHost]:
     prober = _Prober(run)
     started: dict[str, list[tuple[str, ProbeQuestion, Call[Probed]]]] = {}
+    hosts = [_with_agents(run, host, cluster) for host in hosts] if cluster else hosts
     for host in hosts:
         if host.plan:
             own, *delegated = host.plan.fetches
-            artifacts = _with_agents(run, host, host.plan, cluster) if cluster else own.artifacts
             join = _join(run, host.name, host.plan, cluster, canary.token if host.token is None else host.token)
             started[host.name] = [
-                prober.start(host.name, host.name, artifacts, join, inspection_of(run, host, cluster)),
+                prober.start(host.name, host.name, own.artifacts, join, inspection_of(run, host, cluster)),
                 *(
                     prober.start(host.name, fetch.by, fetch.artifacts, JoinQuestion(), InspectionQuestion())
                     for fetch in delegated
@@ -81,7 +85,18 @@ class _Prober:
         return self._run.remote.ask(by, "probe_info", question, Probed, seconds=question.seconds)
 
 
-def _with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest) -> Artifacts:
+def _with_agents(run: Run, host: NewHost, cluster: Digest) -> NewHost:
+    if not (plan := host.plan) or ARTIFACTS in plan.missing:
+        return host
+    artifacts = attempt(partial(_artifacts_with_agents, run, host, plan, cluster))
+    if isinstance(artifacts, Finding):
+        findings = (*plan.findings, *blocked_by(artifacts, [images_can_be_pulled.declared]))
+        return replace(host, plan=replace(plan, findings=findings))
+    own, *delegated = plan.fetches
+    return replace(host, plan=replace(plan, fetches=(replace(own, artifacts=artifacts), *delegated)))
+
+
+def _artifacts_with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest) -> Artifacts:
     own, variables = plan.fetches[0].artifacts, run.planner.variables(host.name)
     machine = host.survey.facts.get("architecture") if isinstance(host.survey, Survey) else ""
     architecture = own.architecture or image_architecture(str(machine))
@@ -93,7 +108,8 @@ def _with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest) -> Artifa
 
 def _join(run: Run, host: str, plan: Plan, cluster: Digest | None, token: str) -> JoinQuestion:
     skip = run.settings(host).skip
-    if not (cluster and cluster.cluster_info.ca) or skip >= {"network.api", "network.discovery", "token.login"}:
+    is_skipped = skip >= {"network.api", "network.discovery", "token.login"}
+    if not (cluster and cluster.cluster_info.ca) or JOIN in plan.missing or is_skipped:
         return JoinQuestion()
     login = None if "token.login" in skip else parse_token(token)
     return JoinQuestion(cluster.cluster_info.ca, plan_visits(plan.join, cluster.cluster_info, login))

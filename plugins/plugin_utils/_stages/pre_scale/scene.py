@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from ....module_utils._cluster.api import Failure
 from ....module_utils._cluster.digest import Digest
 from ....module_utils._cluster.tokens import Token
+from ....module_utils._findings import Finding
 from ....module_utils._host.inspection import Inspection
 from ....module_utils._host.probes import Probed, ProbeQuestion
 from ....module_utils._host.survey import Survey
@@ -49,6 +50,10 @@ class NewHost:
     needs: Needs = field(default_factory=Needs)
     assumptions: Assumptions | None = None
     """None without kubespray."""
+    no_token: Finding | None = None
+    """Why `token` could not be worked out; likewise the next two."""
+    no_plan: Finding | None = None
+    no_needs: Finding | None = None
 
     @property
     def awaits_python(self) -> bool:
@@ -100,3 +105,5 @@ class Scene:
     hosts: tuple[NewHost, ...]
     control_plane: ControlPlane | None = None
     """None where the cluster was not read through a host."""
+    no_control_plane: Finding | None = None
+    """Why that host could not be asked."""

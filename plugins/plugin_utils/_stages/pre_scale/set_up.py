@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._findings import Finding, Status, about
 from ..._checks.access import access
@@ -15,6 +16,8 @@ from ..._checks.assertions import settings
 from ..._checks.change import mixed_change, operation
 from ..._checks.defect import defect
 from ..._checks.facts import facts
+from ..._checks.groups import groups
+from ..._checks.run import attempt, blocked_by, judged
 from ..._checks.scope import scope
 from ..._checks.toolchain import toolchain
 from ..._kubespray.checkout import Kubespray
@@ -41,16 +44,19 @@ def judge_set_up(
     nodes = scene.cluster.nodes if scene.cluster else ()
     unread = next((each for each in earlier if each.check == scope.declared.id and each.status is Status.UNKNOWN), None)
     unreached = {each.hosts[0]: each for each in earlier if each.check == access.declared.id and each.hosts}
-    findings = [*judge_groups(run, scene), *judge_addresses(run, scene, nodes, unreached)]
+    findings = judged(partial(judge_groups, run, scene), groups.declared)
+    findings += judged(partial(judge_addresses, run, scene, nodes, unreached), address.declared)
     gathered: Gathered = {}
-    if run.kubespray:
-        cache, gathered = _facts(run, run.kubespray, scene, gathers=gathers)
+    if kubespray := run.kubespray:
         if unread:
             findings += [each.blocked(unread) for each in _ABOUT_CHANGE]
         elif scene.cluster:
-            findings += judge_change(run, run.kubespray, scene, scene.cluster)
-        findings += judge_settings(run, run.kubespray, scene)
-        findings += [*cache, *toolchain(read_toolchain(run.kubespray)), *_defects(run, run.kubespray, scene)]
+            findings += judged(partial(judge_change, run, kubespray, scene, scene.cluster), *_ABOUT_CHANGE)
+        findings += judged(partial(judge_settings, run, kubespray, scene), settings.declared)
+        seen = attempt(partial(_facts, run, kubespray, scene, gathers=gathers))
+        cache, gathered = (blocked_by(seen, [facts.declared]), {}) if isinstance(seen, Finding) else seen
+        findings += [*cache, *judged(lambda: toolchain(read_toolchain(kubespray)), toolchain.declared)]
+        findings += _defects(run, kubespray, scene)
     else:
         findings += [each.skipped("no_kubespray", "it applies only with kubespray") for each in _ABOUT_KUBESPRAY]
     return [_without_nodes(each, unread) for each in findings] if unread else findings, gathered

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..._report.model import Outcome
 from ..run import Run
+from .coverage import judge_checkout, not_checked
 from .judge import judge
 from .observe import observe
 from .set_up import Gathered, judge_set_up
@@ -20,7 +21,8 @@ def pre_scale(run: Run, *, gathers: bool = False) -> tuple[Outcome, Gathered]:
     scene = observe(run)
     findings = tuple(judge(scene))
     set_up, gathered = judge_set_up(run, scene, findings, gathers=gathers)
-    findings = (*findings, *set_up)
+    findings = (*judge_checkout(run, scene), *findings, *set_up)
+    findings = (*findings, *not_checked(run, scene, findings))
     if is_slice(run):
         findings = tuple(in_slice(run, scene, findings, then_scales=gathers))
     about = run.about_kubespray()

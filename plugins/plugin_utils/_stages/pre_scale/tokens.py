@@ -12,7 +12,8 @@ from ....module_utils._checks import network, token
 from ....module_utils._cluster.canary import LIFETIME
 from ....module_utils._cluster.tokens import parse_token
 from ....module_utils._durations import spoken
-from ....module_utils._findings import Finding, Status, problem
+from ....module_utils._findings import Finding, Status, about, problem
+from ..._checks.run import blocked_by
 from .scene import NewHost, Scene
 
 _SKIPPED = {
@@ -24,10 +25,13 @@ _SKIPPED = {
 def judge_tokens(scene: Scene, health: Finding) -> Iterator[Finding]:
     holders: dict[str | None, list[NewHost]] = {}
     for host in scene.hosts:
-        holders.setdefault(host.token, []).append(host)
+        if host.no_token:
+            yield from about(host.name, blocked_by(host.no_token, token.TOKEN_CHAIN))
+        else:
+            holders.setdefault(host.token, []).append(host)
     for hosts in holders.values():
         # A token that all hosts share is a matter of the cluster.
-        names = tuple(host.name for host in hosts) if len(holders) > 1 else ()
+        names = tuple(host.name for host in hosts) if len(hosts) < len(scene.hosts) else ()
         yield from (replace(finding, hosts=names) for finding in _chain(scene, hosts[0], health))
     if scene.canary.token and scene.canary.failure:
         message = f"the canary token could not be removed: {scene.canary.failure.message}"
@@ -46,6 +50,8 @@ def judge_login(scene: Scene, host: NewHost, tried: list[Finding] | Finding) -> 
     declared = network.login.declared
     if host.token is None and scene.canary.skipped:
         return [declared.skipped(scene.canary.skipped, _SKIPPED[scene.canary.skipped])]
+    if host.no_token:
+        return [declared.blocked(host.no_token)]
     if isinstance(tried, Finding):
         return [declared.blocked(tried)]
     broken = token.broken_link(_chain(scene, host, None))

@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from ....module_utils._host.survey import Survey
+from ..._ansible.controller import roles_path
 from ..._kubespray.checkout import OPTION, find_kubespray
 from ..._kubespray.entry import require_same
 from ..gatherer import Gatherer
@@ -20,7 +21,7 @@ def start(run: Run) -> None:
 
 
 def _require_one_kubespray(run: Run) -> None:
-    find = cache(find_kubespray)
+    find = cache(partial(find_kubespray, roles_path=roles_path()))
     imported = find(str(run.inventory.outside.command_line().optional(OPTION) or "").strip())
     # Without a limit there may be thousands of workers, and the run's kubespray is that of the first.
     hosts = run.workers if run.inventory.limit else run.workers[:1]

@@ -1,8 +1,7 @@
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.model import Environment, Login, Puller
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Finding, Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint
 from tests.lab.plans import write_yaml
 
@@ -230,9 +229,19 @@ def test_the_balancers_name_needs_no_dns_where_kubespray_writes_it(plans, checko
         ({"scaleguard_files": ["/etc/passwd"]}, "expected an http or https URL"),
     ],
 )
-def test_unusable_settings_are_one_clear_error(plans, settings, message):
-    with pytest.raises(InputError, match=message):
-        plans(settings)
+def test_unusable_settings_are_one_clear_finding(plans, settings, message):
+    plan = plans(settings)["w1"]
+    findings = [plan] if isinstance(plan, Finding) else [*plan.missing.values(), *plan.findings]
+    (refusal,) = [each for each in findings if each.check == "run.input"]
+    assert message in refusal.message
+
+
+def test_a_bad_setting_hides_only_its_own_part_of_its_own_hosts_plan(plans):
+    workers = {"w1": {"kube_apiserver_port": "https"}, "w2": {"containerd_registries_mirrors": "x"}, "w3": None}
+    found = plans(workers=workers)
+    assert {host: list(plan.missing) for host, plan in found.items()} == {"w1": ["join"], "w2": ["artifacts"], "w3": []}
+    assert found["w1"].fetches[0].artifacts == found["w3"].fetches[0].artifacts
+    assert found["w2"].join == found["w3"].join
 
 
 @pytest.mark.parametrize(

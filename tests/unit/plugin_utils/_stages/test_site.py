@@ -1,6 +1,7 @@
+import re
+
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.site import site_findings
 
 NTP = {"check": "site.ntp", "status": "fail", "message": "no time source"}
@@ -55,14 +56,6 @@ def test_a_task_s_finding_on_a_host_without_a_verdict_is_not_lost(set_up):
     ],
 )
 def test_errors_say_what_would_do(set_up, value, error):
-    with pytest.raises(InputError, match=error):
-        found(set_up, value)
-
-
-@pytest.mark.parametrize(
-    ("listed", "expected"),
-    [("site.ntp", True), ("site.n*", True), ("site.*", True), ("*", True), ("site.dns", False), ("host.*", False)],
-)
-def test_a_site_s_ids_can_be_skipped(set_up, listed, expected):
-    set_up.variables["scaleguard_skip"] = listed
-    assert ("site.ntp" in set_up.start().settings().skip) is expected
+    ((status, hosts, message),) = found(set_up, value)
+    assert (status, hosts) == ("fail", ())
+    assert re.search(error, message)

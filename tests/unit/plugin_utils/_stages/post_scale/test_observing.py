@@ -26,7 +26,7 @@ from tests.lab.set_ups import SetUp
     ],
 )
 def test_without_a_limit_only_new_nodes_are_expected(tmp_path, limit, before, names):
-    expected, _hosts = expect(SetUp(tmp_path, None, limit=limit).start(), before)
+    expected, _hosts = expect(SetUp(tmp_path, None, limit=limit).start(), before, ())
     assert set(expected.names) == names
 
 
