@@ -201,11 +201,18 @@ def reading_variables_of(host: str) -> Iterator[None]:
     try:
         yield
     except AnsibleError as error:
-        file = getattr(error.obj, "path", None) or getattr(error.obj, "ansible_pos", [""])[0]
         raise InputError(
-            f"{file or 'a file in host_vars or group_vars'} cannot be read or decrypted, so the variables of {host} "
+            f"{_file_of(error)} cannot be read or decrypted, so the variables of {host} "
             f"are not known; `ansible-inventory --host {host}` shows why"
         ) from None
+
+
+def _file_of(error: BaseException | None) -> str:
+    if error is None:
+        return "a file in host_vars or group_vars"
+    origin = getattr(error, "obj", None)
+    file = getattr(origin, "path", None) or getattr(origin, "ansible_pos", [""])[0]
+    return str(file or _file_of(error.__cause__ or error.__context__))
 
 
 def flag(value: object) -> bool:

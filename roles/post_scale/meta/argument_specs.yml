@@ -86,7 +86,7 @@ argument_specs:
         description: Only the wait for Ready nodes, as one task.
     examples: |
       # The playbook of the same name needs no play of yours:
-      #   ansible-playbook -i inventory/prod -b scaleguard.kube.post_scale --limit worker6
+      #   ansible-playbook -i inventory/prod/inventory.ini -b scaleguard.kube.post_scale --limit worker6
 
       - name: Wait for a pool that is in no inventory
         hosts: localhost

@@ -87,7 +87,7 @@ argument_specs:
         description: Only the checks of versions, as one task.
     examples: |
       # The playbook of the same name needs no play of yours:
-      #   ansible-playbook -i inventory/prod -b scaleguard.kube.pre_scale --limit worker6
+      #   ansible-playbook -i inventory/prod/inventory.ini -b scaleguard.kube.pre_scale --limit worker6
 
       - name: Stop unless the new hosts can join
         hosts: all

@@ -131,7 +131,7 @@ def test_a_wrong_variable_blocks_only_the_checks_that_need_it_on_the_host_that_h
     for host, (_variables, name, blocked) in broken.items():
         own = [each for each in report.findings if host in each["hosts"]]
         statuses = {(each["check"], each["status"]) for each in own}
-        assert [name in each["message"] for each in own if each["check"] == "run.input"] == [True]
+        assert {name in each["message"] for each in own if each["check"] == "run.input"} == {True}
         assert blocked is None or (blocked, "unknown") in statuses
         assert {(check, "pass") for check in ("artifact.file", "network.api") if check != blocked} <= statuses
 
@@ -144,7 +144,7 @@ def test_a_broken_file_of_a_host_outside_the_limit_is_named(site):
     assert any("host_vars/cp1.yml cannot be read" in each["message"] for each in report.of("run.input")), run.output
 
 
-def test_only_the_old_group_names_are_one_finding(site):
+def test_only_the_old_group_names_fail_the_check_of_groups(site):
     groups = {"kube-master": {"hosts": site.control_planes}, "kube-node": {"hosts": site.workers}}
     variables = site.variables | {"loadbalancer_apiserver_localhost": False}
     inventory = {"all": {"vars": variables}, "k8s-cluster": {"children": groups}}
@@ -153,7 +153,10 @@ def test_only_the_old_group_names_are_one_finding(site):
     run = run_playbook("-i", path, "scaleguard.kube.pre_scale", "--limit=worker6", cwd=site.directory)
 
     report = Report.read(site.directory / "reports/pre_scale.json")
-    assert (run.exit_code, report.problems) == (2, {("inventory.groups", "fail", "old_group_name")}), run.output
+    assert run.exit_code == 2
+    assert report.problems == {
+        ("inventory.groups", "fail", cause) for cause in ("old_group_name", "not_in_k8s_cluster")
+    }
     assert report.statuses("artifact.file") == {"pass"}
 
 

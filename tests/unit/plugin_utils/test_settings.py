@@ -1,4 +1,3 @@
-
 import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
