@@ -8,10 +8,9 @@ from __future__ import annotations
 import hashlib
 import re
 from typing import Mapping
-from urllib.parse import urlsplit
 
 from .._errors import InputError
-from .._redaction import redact
+from .._redaction import HIDDEN
 from .model import File, Image
 from .reference import parse_reference
 from .urls import is_web_url, shown_reference, shown_url
@@ -24,11 +23,11 @@ def file_from(entry: object, variable: str = "scaleguard_files") -> File:
     if unknown:
         raise InputError(f"an entry of {variable} has the key '{unknown[0]}'; expected only url and checksum")
     url = str(fields.get("url") or "").strip()
+    shown = shown_url(url)
     if not is_web_url(url):
-        shown = shown_url(url)
         raise InputError(f"{variable} has '{shown}'; expected an http or https URL, or {{url, checksum}}")
-    parts = urlsplit(url)
-    name = parts.path.rstrip("/").rpartition("/")[2] or str(parts.hostname)
+    place = shown.partition("#")[0].partition("?")[0].rpartition(f"{HIDDEN}@")[2]
+    name = place.rstrip("/").rpartition("/")[2]
     return File(name, url, checksum_from(fields.get("checksum"), f"{name} in {variable}"), variable=variable)
 
 
@@ -36,8 +35,8 @@ def image_from(entry: object, variable: str = "scaleguard_images") -> Image:
     """The image that `entry` of the list `variable` names."""
     reference = parse_reference(entry.strip()) if isinstance(entry, str) else None
     if reference is None:
-        shown = shown_reference(str(entry))
-        raise InputError(f"{variable} has '{shown}'; expected an image reference such as registry.k8s.io/pause:3.10")
+        shown = "a mapping or list" if isinstance(entry, (Mapping, list)) else f"'{shown_reference(str(entry))}'"
+        raise InputError(f"{variable} has {shown}; expected an image reference such as registry.k8s.io/pause:3.10")
     return Image(reference.repository.rpartition("/")[2], str(entry).strip(), variable=variable)
 
 
@@ -47,5 +46,5 @@ def checksum_from(value: object, owner: str) -> str:
     algorithm, _colon, digits = checksum.partition(":")
     known = algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
     if checksum and not (known and re.fullmatch(f"[0-9a-f]{{{2 * hashlib.new(algorithm).digest_size}}}", digits)):
-        raise InputError(f"the checksum of {owner} is '{redact(str(value))}'; expected sha256: and 64 hex digits")
+        raise InputError(f"the checksum of {owner} is '{shown_url(str(value))}'; expected sha256: and 64 hex digits")
     return checksum

@@ -20,6 +20,7 @@ from typing import Callable, Mapping
 from urllib.parse import SplitResult
 
 from .._durations import spoken
+from .._redaction import masked_server
 from .challenges import basic
 from .observation import Cause, Failure, FetchError
 from .proxies import Proxy
@@ -49,13 +50,18 @@ class Reply:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
+    @property
+    def server(self) -> str:
+        """As it may be shown."""
+        return masked_server(self.url.geturl())
+
     def error(self, cause: Cause, seen: str, *, certain: bool = True) -> FetchError:
         """The server answered, but not with what was needed."""
-        return FetchError(Failure(cause, self.url.netloc, seen, proxy=self.proxy, certain=certain))
+        return FetchError(Failure(cause, self.server, seen, proxy=self.proxy, certain=certain))
 
     def status_error(self, remark: str = "", *, certain: bool = True) -> FetchError:
         cause = _STATUS_CAUSES.get(self.status, Cause.SERVER_ERROR)
-        server, seen = self.url.netloc, f"answered {self.status}{remark}"
+        server, seen = self.server, f"answered {self.status}{remark}"
         if self.proxy and self.status == 407:
             server, seen = self.proxy, "(the proxy) answered 407: it wants a login"
         elif self.proxy and self.url.scheme == "http" and self.status in (502, 503, 504):
@@ -148,7 +154,8 @@ class Exchange:
         if reply.status == 407:
             raise reply.status_error()
         if not reply.ok:
-            seen = f"(the proxy) answered {reply.status} when asked for {authority}"
+            asked = authority.replace(self._url.netloc, reply.server)
+            seen = f"(the proxy) answered {reply.status} when asked for {asked}"
             raise FetchError(Failure(Cause.PROXY, reply.proxy, seen, reply.status, reply.proxy))
 
     def _proxy_login(self) -> dict[str, str]:
@@ -177,7 +184,7 @@ class Exchange:
         return self._failure(Cause.SERVER_ERROR, "did not send a whole HTTP reply")
 
     def _failure(self, cause: Cause, seen: str, *, certain: bool = True, plain_http: bool = False) -> Failure:
-        server, proxy = self._url.netloc, str(self._proxy or "")
+        server, proxy = masked_server(self._url.geturl()), str(self._proxy or "")
         if proxy and self.stage in (Stage.LOOK_UP, Stage.CONNECTION):
             cause, server, seen = Cause.PROXY, proxy, f"(the proxy) {seen}"
         return Failure(cause, server, seen, proxy=proxy, plain_http=plain_http, certain=certain)

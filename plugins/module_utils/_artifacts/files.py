@@ -19,6 +19,7 @@ from urllib.request import HTTPDigestAuthHandler, HTTPPasswordMgrWithDefaultReal
 
 from ansible.module_utils.ansible_release import __version__ as ansible_version
 
+from .._redaction import masked_server
 from .._versions import Version, find_version
 from .challenges import basic, parse_challenges
 from .exchange import Reply, at_most
@@ -112,7 +113,7 @@ class Downloader:
             size += len(chunk)
             if size > LARGEST_FILE:
                 seen = f"sent more than {LARGEST_FILE >> 20} MiB, the most that is streamed"
-                raise FetchError(Failure(Cause.TOO_LARGE, split_url(self._url).netloc, seen, certain=False))
+                raise FetchError(Failure(Cause.TOO_LARGE, masked_server(self._url), seen, certain=False))
             if time.monotonic() > next_look:
                 if size - size_at_last_look < LEAST_BYTES_PER_TIMEOUT:
                     raise socket.timeout

@@ -5,22 +5,19 @@
 
 from __future__ import annotations
 
-import re
 from urllib.parse import urlsplit
 
-from .._redaction import HIDDEN, redact
+from .._redaction import masked_url
 
 
 def shown_url(url: str) -> str:
-    """`redact` finds secrets by the grammar of URLs, so a malformed one loses all that could be a login or query."""
-    if is_web_url(url):
-        return redact(url)
-    return re.sub(r"(?s)^(\w+://)?.*@", rf"\1{HIDDEN}@", url).partition("?")[0]
+    """In a malformed URL, what looks like a user's name may be part of the secret."""
+    return masked_url(url, keep_user=is_web_url(url))
 
 
 def shown_reference(text: str) -> str:
     """A reference has no login, but people do put one in front."""
-    return re.sub(r"[^/\s]*:(?!//)\S*@(?!sha\d+:)", f"{HIDDEN}@", text)
+    return masked_url(text, keep_user=False)
 
 
 def is_web_url(url: str) -> bool:

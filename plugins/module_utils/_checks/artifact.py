@@ -11,10 +11,12 @@ from .._artifacts.model import Artifacts, File, Image, Puller
 from .._artifacts.observation import ArtifactObservation, Cause, Failure, FileObservation, ImageObservation
 from .._artifacts.urls import shown_reference, shown_url
 from .._findings import Finding, Status, check, passed, problem, skipped
+from .._redaction import HIDDEN
 from .artifact_fixes import file_fix, image_fix
 
 # With any other cause, every artifact of that server fails alike.
 _OF_ONE_ARTIFACT = (Cause.NOT_FOUND, Cause.ARCHITECTURE, Cause.INVALID, Cause.TOO_LARGE)
+_ESCAPE = "if the URL has a login, write each / ? # @ in it as %2F %3F %23 %40"
 _WITHOUT_KUBE_PROXY = "scale.yml would exit 0 all the same, and Services would not work on the node"
 
 
@@ -161,6 +163,7 @@ def _what_happened(url: str, failure: Failure) -> str:
     """`404 from URL` where that says it all."""
     if not url:
         return _sentence(failure)
+    url = shown_url(url)
     if failure.seen == f"answered {failure.http_status}" and _is_at(url, failure.server):
         return f"{failure.http_status} from {url}" + (f" through the proxy {failure.proxy}" if failure.proxy else "")
     return f"{_sentence(failure)} (for {url})"
@@ -182,7 +185,7 @@ def _problem(subject: str, message: str, failure: Failure, fix: str, *, warn: bo
         Status.WARN if warn else status,
         failure.cause.value,
         message,
-        fix=fix,
+        fix=f"{_ESCAPE}; or else {fix}" if failure.server == HIDDEN else fix,
         subject=subject,
         root="" if failure.cause in _OF_ONE_ARTIFACT else _sentence(failure),
         **evidence,

@@ -16,6 +16,7 @@ from urllib.parse import urlencode
 
 from .._concurrency import side_by_side
 from .._durations import spoken
+from .._excerpts import quoted
 
 Object = Dict[str, Any]
 """An API object as the server sent it. It is reduced to a dataclass before it leaves this layer."""
@@ -213,8 +214,8 @@ def _reason(body: bytes) -> str:
     try:
         return str(_decode(body).get("message", ""))
     except ApiError:
-        return " ".join(body.decode(errors="replace").split())
+        return body.decode(errors="replace")
 
 
 def _refusal(status: int, reason: str) -> ApiError:
-    return ApiError(_CAUSES.get(status, "server_error"), f"the API server answered {status}: {reason[:500]}")
+    return ApiError(_CAUSES.get(status, "server_error"), f"the API server answered {status}: {quoted(reason, 500)}")

@@ -17,6 +17,7 @@ from .._cluster.tokens import Token, parse_token
 from .._join.model import Endpoint
 from .._join.probe import JoinQuestion, Visit, Visited, probe_join
 from .._programs import output_of
+from .._redaction import masked_url
 from .journal import telling
 from .leftovers import read_kubeconfig
 from .tree import Tree
@@ -87,7 +88,7 @@ def _read(question: KubeletQuestion) -> Kubelet:
         configured=kubeconfig is not None,
         ca=kubeconfig.ca if kubeconfig else "",
         certified_as=certified_as,
-        server=server,
+        server=masked_url(server),
         token_id=token.id if token else "",
         visit=_visit(server, token, question) if server and question.ca else None,
         journal=(*journal, *(_journal(runtime.name, 1, question.timeout) if runtime else ())),

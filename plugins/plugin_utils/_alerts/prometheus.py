@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from base64 import b64encode
 from dataclasses import dataclass, field, replace
@@ -19,9 +18,11 @@ from urllib.parse import unquote, urlencode
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.urls import open_url
 
+from ...module_utils._artifacts.urls import is_web_url
 from ...module_utils._cluster.api import MAX_REPLY, Failure
 from ...module_utils._errors import InputError
-from ...module_utils._excerpts import quoted
+from ...module_utils._excerpts import quoted, system_reason
+from ...module_utils._redaction import split_login
 from .model import Need, Reads, Rule, Server
 from .promql import reads_of
 
@@ -29,8 +30,6 @@ REQUESTS = 4
 _RECENT = 3600
 # An alert on absent(up{job="x"}) has that label itself, just when no target has.
 _NOT_ALERTS = '{job!="",__name__!~"ALERTS.*"}'
-# People paste passwords unescaped, so the login runs to the last "@".
-_URL = re.compile(r"(https?://)(?:(.*)@)?([^\s/?#@]+(?:/[^\s?#@]*)?)")
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,10 @@ class _TooLargeError(Exception):
 
 
 def parse_address(text: str) -> Address:
-    found = _URL.fullmatch(text)
-    if not found:
+    login, url = split_login(text)
+    if not is_web_url(url) or "?" in url or "#" in url:
         raise InputError("scaleguard_prometheus_url is not of the form http(s)://[USER:PASSWORD@]HOST[:PORT][/PATH]")
-    return Address(found[1] + found[3].rstrip("/"), unquote(found[2] or ""))
+    return Address(url.rstrip("/"), unquote(login))
 
 
 def read_server(address: Address, timeout: float) -> Server | Failure:
@@ -61,7 +60,7 @@ def read_server(address: Address, timeout: float) -> Server | Failure:
         cause = "auth" if error.code in (401, 403) else "server_error" if error.code >= 500 else "not_prometheus"
         return Failure(cause, f"{address.url} answered {error.code}")
     except (OSError, HTTPException) as error:
-        return Failure("unreachable", f"{address.url} cannot be reached: {getattr(error, 'reason', error)}")
+        return Failure("unreachable", f"{address.url} cannot be reached: {system_reason(error)}")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return Failure("not_prometheus", f"{address.url} does not answer as Prometheus's API does")
 

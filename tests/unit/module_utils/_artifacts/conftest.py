@@ -11,7 +11,6 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.observa
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import judge_artifacts
 from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._records import from_plain, to_plain
-from ansible_collections.scaleguard.kube.plugins.module_utils._redaction import redact_all
 from tests.lab.artifacts.certificates import Authority
 from tests.lab.artifacts.scripted import Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
@@ -70,7 +69,7 @@ def examine():
         artifacts = Artifacts(**{"architecture": "amd64", **fields})
         on_host = from_plain(Artifacts, to_plain(artifacts))
         answer = to_plain(probe.probe_artifacts(on_host, timeout=timeout, verify_checksums=verify_checksums))
-        found = judge_artifacts(artifacts, from_plain(ArtifactObservation, redact_all(answer)))
+        found = judge_artifacts(artifacts, from_plain(ArtifactObservation, answer))
         assert "s3cret" not in f"{answer}{found}{artifacts}"
         return [finding for finding in found if finding.status is not Status.SKIP]
 
