@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterable, Iterator, Mapping
 
+from .._cluster.exec_plugin import EXEC_PLUGIN
 from .._findings import Finding, Status, check, or_else, passed, problem
 
 if TYPE_CHECKING:
@@ -29,11 +30,17 @@ _FIXES = {
 }
 
 
+def _fix(failure: Failure) -> str:
+    if failure.cause == "bad_kubeconfig" and EXEC_PLUGIN in failure.message:
+        return "install the plugin where the kubeconfig is used, or run it by hand with its args and env to see why"
+    return _FIXES.get(failure.cause, _API_DOWN)
+
+
 def unread(what: str, failure: Failure) -> Finding:
     """The finding of a check whose part of the cluster could not be read."""
     message = f"{what} could not be read: {failure.message}"
     root = "part of the cluster could not be read"
-    return problem(Status.UNKNOWN, failure.cause, message, fix=_FIXES.get(failure.cause, _API_DOWN), root=root)
+    return problem(Status.UNKNOWN, failure.cause, message, fix=_fix(failure), root=root)
 
 
 @check(
@@ -50,7 +57,7 @@ def health(
     `inside` has the problems that were found in a cluster that could be read.
     """
     for position, (place, failure) in enumerate(failures.items()):
-        message, fix = f"{place}: {failure.message}", _FIXES.get(failure.cause, _API_DOWN)
+        message, fix = f"{place}: {failure.message}", _fix(failure)
         if not via:
             root = "the cluster could not be read"
             yield problem(Status.FAIL, failure.cause, message, fix=fix, subject=place, root=root)
