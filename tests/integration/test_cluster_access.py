@@ -126,6 +126,19 @@ def test_no_copy_of_the_key_and_no_socket_stays_behind(cluster, tmp_path, monkey
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_long_tmpdir_holds_the_socket_for_its_owner_alone(cluster, tmp_path, monkeypatch):
+    directory = tmp_path / ("d" * 130)
+    directory.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(directory))
+    monkeypatch.chdir(cluster.admin_conf.parent)
+    with through_kubectl(str(cluster.bin / "kubectl"), cluster.admin_conf.name, 30) as api:
+        assert api.get("/api")["kind"] == "APIVersions"
+        (socket,) = directory.glob("*/api")
+        assert socket.is_socket()
+        assert (socket.parent.stat().st_mode & 0o777, socket.stat().st_mode & 0o077) == (0o700, 0)
+    assert list(directory.iterdir()) == []
+
+
 def test_an_exec_plugin_logs_in(cluster, tmp_path):
     version = "client.authentication.k8s.io/v1"
     credential = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": cluster.create_token()}}

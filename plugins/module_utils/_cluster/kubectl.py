@@ -18,9 +18,11 @@ import subprocess
 import tempfile
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from pathlib import Path
 from typing import Iterator, Mapping
 
 from .._durations import spoken
+from .._excerpts import quoted
 from .._programs import find_program
 from .api import PIECE, Api, ApiError, Reply
 
@@ -45,7 +47,7 @@ class _Kubectl(Api):
                 reply = connection.getresponse()
                 # Every reply of an API server has an Audit-Id; this is the proxy's own.
                 if reply.status == 500 and "Audit-Id" not in reply.headers and not reply.peek(1).startswith(b"{"):
-                    reason = reply.read(500).decode(errors="replace").strip()
+                    reason = quoted(reply.read(PIECE).decode(errors="replace"))
                     raise ApiError("unreachable", f"kubectl cannot reach the API server: {reason or 'no reason given'}")
                 yield reply
         except socket.timeout as error:
@@ -64,10 +66,13 @@ def through_kubectl(kubectl: str, admin_conf: str, timeout: float) -> Iterator[A
         raise ApiError("no_kubectl", f"{kubectl} was not found")
     if not os.access(admin_conf, os.R_OK):
         raise ApiError("no_admin_conf", f"{admin_conf} is missing, or cannot be read as user {os.getuid()}")
-    with tempfile.TemporaryDirectory(prefix="scaleguard-") as directory:
-        path = f"{directory}/api"
+    command = [str(Path(program).absolute()), "proxy", f"--kubeconfig={Path(admin_conf).absolute()}"]
+    # A socket's path has at most 107 bytes, and TMPDIR may be longer. So neither side names it by its whole path.
+    with tempfile.TemporaryDirectory(prefix="scaleguard-") as directory, _short_path(directory) as short:
+        path = f"{short}/api"
         with tempfile.TemporaryFile() as log, subprocess.Popen(
-            [program, "proxy", f"--kubeconfig={admin_conf}", f"--unix-socket={path}", f"--cache-dir={directory}"],
+            [*command, "--unix-socket=api", "--cache-dir=."],
+            cwd=directory,
             # Kubespray blanks the host's proxy variables for its own kubectl calls too.
             env={name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")},
             stdin=subprocess.DEVNULL,
@@ -78,11 +83,20 @@ def through_kubectl(kubectl: str, admin_conf: str, timeout: float) -> Iterator[A
             try:
                 if not (proxy.stdout and select.select([proxy.stdout], [], [], timeout)[0] and proxy.stdout.readline()):
                     log.seek(0)
-                    reason = log.readline(300).decode(errors="replace").strip() or "no answer"
+                    reason = quoted(log.readline(PIECE).decode(errors="replace")) or "no answer"
                     raise ApiError("kubectl_failed", f"kubectl could not start with {admin_conf}: {reason}")
                 yield _Kubectl(path, timeout)
             finally:
                 proxy.kill()
+
+
+@contextmanager
+def _short_path(directory: str) -> Iterator[str]:
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{descriptor}"
+    finally:
+        os.close(descriptor)
 
 
 def _die_with_parent() -> None:
