@@ -32,8 +32,6 @@ class NodeInspectionQuestion:
 class NodeUse:
     kubelet: Optional[Failure] = None
     """Why the API server got no answer from the kubelet."""
-    running: str = ""
-    """A pod that is Ready on the pod network."""
     creating: Tuple[str, ...] = ()
     """Pods on the pod network that have no container yet."""
 
@@ -69,12 +67,9 @@ def _use(api: Api, node: str, *, spared: bool) -> NodeUse:
     try:
         pods = [pod_from(item) for item in api.items("/api/v1/pods", fieldSelector=f"spec.nodeName={node}")]
     except ApiError:
-        pods = []  # they can only stand in for a smoke pod, whose check then says that nothing was tried
-    networked = [pod for pod in pods if not pod.host_network]
-    use = NodeUse(
-        running=next((str(pod) for pod in networked if pod.ready), ""),
-        creating=tuple(str(pod) for pod in networked if pod.reason in ("ContainerCreating", "PodInitializing")),
-    )
+        pods = []  # they can only add a warning where no smoke pod is tried
+    creating = (pod for pod in pods if pod.reason in ("ContainerCreating", "PodInitializing"))
+    use = NodeUse(creating=tuple(str(pod) for pod in creating if not pod.host_network))
     if spared:
         return use
     try:

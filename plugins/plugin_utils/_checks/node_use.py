@@ -124,13 +124,11 @@ def _outcome(pod: Pod, tried: Smoke) -> Finding:
 
 
 def _without_smoke(node: str, inspection: NodeInspection) -> Finding:
-    use = inspection.nodes[node]
-    if use.running:
-        return passed("a pod is Ready on the node's pod network", pod=use.running)
-    for pod in use.creating:
+    """A pod that runs there proves nothing: it may have started before the node broke."""
+    for pod in inspection.nodes[node].creating:
         if events := [line for line in inspection.warnings.get(pod, ()) if "FailedCreatePodSandBox" in line]:
             fix = "set scaleguard_smoke_image to find out whether this lasts"
-            message = f"no pod runs on the node's pod network, and {pod} has failed to start"
+            message = f"the pod {pod} has failed to start on the node's pod network"
             return problem(Status.WARN, "pods_stuck", message, fix=fix, excerpt=events)
     return skipped("no_image", "pod start-up was not tried; set scaleguard_smoke_image to try it")
 

@@ -19,6 +19,12 @@ _TALLY = (
     (Status.WARN, "warned"),
     (Status.SKIP, "skipped"),
 )
+_PODS_NOT_TRIED = {
+    "no_image": "; set scaleguard_smoke_image to try them",
+    "pods_stuck": "; set scaleguard_smoke_image to try them",
+    "check_mode": ", as none is created in check mode",
+}
+"""By the cause of `node.smoke`. A PASS would otherwise be read as: pods work there."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,10 @@ def tally(report: Report) -> str:
         f"{report.count(status)} {word}" for status, word in _TALLY if report.count(status) or status is Status.PASS
     ]
     sentences = [f"{', '.join(counts)}."]
+    smoke = [each for each in report.findings if each.check == "node.smoke" and each.cause in _PODS_NOT_TRIED]
+    for why in _unique(_PODS_NOT_TRIED[each.cause] for each in smoke):
+        hosts = _unique(host for each in smoke if _PODS_NOT_TRIED[each.cause] == why for host in each.hosts)
+        sentences.append(f"Pods were not tried on {some(hosts)}{why}.")
     if by_user := _unique(each.check for each in report.findings if each.cause == "by_user"):
         sentences.append(f"Left out by scaleguard_skip: {some(by_user)}.")
     if report.verdict is Verdict.FAIL and not any(each.status.blocks for each in report.blocking):
