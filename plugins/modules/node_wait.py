@@ -144,15 +144,14 @@ def main() -> None:
         required_together=[("selector", "count")],
         mutually_exclusive=[("names", "selector")],
     )
-    try:
-        expected = expected_by(module.params)
-        observed = observe(module.params, expected)
-    except InputError as error:
-        module.fail_json(str(error))
+    expected = module.attempt(lambda: expected_by(module.params))
+    module.names = set(expected.names)
+    observed = module.attempt(lambda: observe(module.params, expected))
     if isinstance(observed, Failure):
         down = explain(module.params, observed)
         module.conclude(lambda: (down, registered.declared.blocked(down), ready.declared.blocked(down)), nodes={})
     seen, warnings = observed
+    module.names |= set(seen.nodes)
     stages = {name: stage_of(name, seen, expected).name.lower() for name in seen.names(expected)}
     module.conclude(lambda: judge(seen, expected, warnings), nodes=stages)
 

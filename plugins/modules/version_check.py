@@ -82,7 +82,7 @@ findings:
 """
 
 import re
-from typing import Any, Iterator, Mapping
+from typing import Iterator
 
 from ..module_utils._checks import platform, version
 from ..module_utils._cluster.access import access_spec
@@ -103,7 +103,8 @@ def whole_version(text: str, name: str) -> str:
     return text.strip()
 
 
-def judge(options: Mapping[str, Any]) -> Iterator[Finding]:
+def judge(module: Module) -> Iterator[Finding]:
+    options = module.params
     pins = Pins(
         kube_version=whole_version(options["kube_version"], "kube_version"),
         runtime=options["runtime"],
@@ -123,6 +124,7 @@ def judge(options: Mapping[str, Any]) -> Iterator[Finding]:
     question = DigestQuestion(parts=("api_servers", "nodes", "daemonsets"))
     digest = Digest(api_servers=given) if given else read_or_explain(options, question)
     if isinstance(digest, Digest):
+        module.names = {node.name for node in digest.nodes}
         yield from version.skew(pins, digest)
         yield from version.drift(pins, digest)
     else:
@@ -145,7 +147,7 @@ def main() -> None:
         required_by={"context": "kubeconfig"},
         mutually_exclusive=[("api_server_versions", "kubeconfig")],
     )
-    module.conclude(lambda: judge(module.params))
+    module.conclude(lambda: judge(module))
 
 
 if __name__ == "__main__":

@@ -85,6 +85,46 @@ def smoke_objects(cluster):
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_name_that_looks_like_a_token_is_a_name(cluster, join, tmp_path, transport):
+    good, unready = "worker.internalcluster1", "broken.internalcluster1"
+    join(good)
+    join(unready, status=kubelets.readiness("False", f"{unready} was given abcdef.0123456789abcdef"))
+    wait_until(lambda: not cluster.api.get(f"/api/v1/nodes/{good}")["spec"].get("taints"), "the start-up taint to go")
+    run, report = post_scale(cluster, tmp_path, transport, {good: {}, unready: {}}, "-vvv", ready_timeout=8)
+
+    assert report.hosts == {good: "pass", unready: "fail"}
+    assert f"NotReady: {unready} was given abcdef.***" in run.stdout
+    progress = [line for line in run.stdout.splitlines() if line.startswith("post_scale: ") and " of 8 s: " in line]
+    assert unready in progress[0]
+    assert "0123456789abcdef" not in run.output + (tmp_path / "log").read_text()
+
+
+def test_node_wait_returns_such_a_name_unchanged(cluster, join, tmp_path):
+    name = "worker.internalcluster1"
+    join(name)
+    wait = {"names": [name], "settle_time": 0, "timeout": 60, **options(cluster, "kubectl")}
+    tasks = [{"scaleguard.kube.node_wait": wait, "register": "waited"}, {"debug": {"var": "waited.findings"}}]
+    (tmp_path / "play.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+    run = run_playbook("play.yml", cwd=tmp_path)
+    assert f'"message": "{name}: ' in run.stdout
+    assert "worker.***" not in run.stdout
+
+
+def test_an_old_pod_does_not_prove_that_pods_start(cluster, tmp_path):
+    spec = {"nodeName": "good", "containers": [{"name": "old", "image": "old"}]}
+    pods = "/api/v1/namespaces/kube-system/pods"
+    cluster.api.request("POST", pods, {"metadata": {"name": "old"}, "spec": spec})
+    try:
+        status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+        cluster.api.request("PATCH", f"{pods}/old/status", {"status": status})
+        run, report = post_scale(cluster, tmp_path, "kubectl", {"good": {}})
+    finally:
+        cluster.api.request("DELETE", f"{pods}/old?gracePeriodSeconds=0")
+    assert [(each["status"], each["cause"]) for each in report.of("node.smoke")] == [("skip", "no_image")]
+    assert "Pods were not tried on good; set scaleguard_smoke_image to try them." in run.stdout
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
 def test_one_run_says_where_each_node_stopped_without_ssh(cluster, tmp_path, transport):
     denied = f"denied-{transport}"
     kubelets.denied_request(cluster, denied, "not one of ours")

@@ -40,10 +40,11 @@ def serve(kind: Type[Question], work: Callable[[Api, Question], object]) -> NoRe
     module = Module({**question_spec(), **access_spec(), "timeout": {"type": "str", "default": "10s"}})
 
     def observe(question: Question) -> object:
-        with connect(module.params) as api:
-            return work(api, question)
+        try:
+            with connect(module.params) as api:
+                return work(api, question)
+        except ApiError as error:
+            failure = error.failure
+        return module.fail_json(failure.message, cause=failure.cause)
 
-    try:
-        module.answer(kind, observe)
-    except ApiError as error:
-        module.fail_json(error.message, cause=error.cause)
+    module.answer(kind, observe)

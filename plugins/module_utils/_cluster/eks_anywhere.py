@@ -56,7 +56,7 @@ class Fleet:
 
 
 def fingerprint(url: str) -> str:
-    """A signed URL would not survive redaction on its way to the controller."""
+    """The URL may be signed, and is only compared."""
     return sha256(url.encode()).hexdigest()
 
 

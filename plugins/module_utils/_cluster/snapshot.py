@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Dict, Optional, Tuple
 
+from .._redaction import redact
 from .api import Api, ApiError, Failure
 from .nodes import read_nodes
 from .timestamps import parse_time
@@ -54,6 +55,7 @@ def read_snapshot(api: Api, question: SnapshotQuestion) -> Snapshot:
             if bound and question.since and (parse_time(metadata["creationTimestamp"]) or 0) > question.since:
                 created.append(name)
     except ApiError as error:
-        return Snapshot(taken, failure=error.failure)
+        # The playbook scale registers the snapshot, and Ansible prints that at -v.
+        return Snapshot(taken, failure=Failure(error.cause, redact(error.message)))
     by_version = {version: tuple(names) for version, names in ready.items()}
     return Snapshot(taken, by_version, tuple(not_ready), restarts, tuple(created))

@@ -9,7 +9,6 @@ import json
 
 from ...module_utils._findings import Status
 from ...module_utils._records import to_plain
-from ...module_utils._redaction import redact_all
 from .model import Report, Verdict
 
 FORMAT = 1
@@ -26,7 +25,7 @@ def as_json(report: Report) -> str:
         "collection_version": report.collection_version,
         "kubespray": None,
         "cluster": None,
-        **redact_all({name: dict(facts) for name, facts in report.outcome.about.items()}),
+        **report.outcome.about,
         "hosts": {host: {"verdict": verdict.value} for host, verdict in report.hosts.items()},
         "findings": to_plain(report.findings),
     }

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -39,6 +39,8 @@ class Outcome:
     """Findings that name no host are about their subjects, such as files, and not about the cluster."""
     afterwards: tuple[str, ...] = ()
     """The commands that verify the user's next step. The console shows them unless the verdict is `fail`."""
+    names: tuple[str, ...] = ()
+    """The nodes that findings may name. One may look like a bootstrap token, and must stay readable."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,13 @@ def conclude(
     seconds: float,
     limit: str,
     collection_version: str,
+    names: Iterable[str] = (),
 ) -> Report:
-    """`settings` gives a host's, and for None those of the run."""
+    """`settings` gives a host's, and for None those of the run. `names` are the inventory's hosts.
+
+    Every report's secrets are hidden here.
+    """
+    readable = {form for name in (*names, *_names_in(outcome)) for form in (name, name.lower())}
     ruled = [_rule(single, settings(single.hosts[0] if single.hosts else None)) for single in _singly(outcome.findings)]
     worst: dict[str | None, Verdict] = {}
     for verdict in (Verdict.WARN, Verdict.FAIL):
@@ -94,12 +101,20 @@ def conclude(
         seconds,
         limit,
         collection_version,
-        outcome,
-        findings=_merged(finding for finding, _blocks in ruled),
-        blocking=_merged(finding for finding, blocks in ruled if blocks),
+        replace(outcome, about={name: redact_all(dict(facts), readable) for name, facts in outcome.about.items()}),
+        findings=_merged((finding for finding, _blocks in ruled), readable),
+        blocking=_merged((finding for finding, blocks in ruled if blocks), readable),
         verdict=_gravest(worst.values()),
         hosts={host: _gravest((worst.get(host), worst.get(None))) for host in outcome.hosts},
     )
+
+
+def _names_in(outcome: Outcome) -> Iterable[str]:
+    yield from (*outcome.hosts, *outcome.names, outcome.about.get("cluster", {}).get("via", ""))
+    for finding in outcome.findings:
+        yield from finding.hosts
+        if outcome.by_subject and "kind" in finding.evidence:  # it is about an object, whose name the metrics carry
+            yield str(finding.evidence.get("name", ""))
 
 
 def _singly(findings: Iterable[Finding]) -> Iterable[Finding]:
@@ -118,8 +133,8 @@ def _rule(finding: Finding, settings: Settings) -> tuple[Finding, bool]:
     return finding, False
 
 
-def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Findings that say the same become one, with the first's evidence. Every report's secrets are hidden here."""
+def _merged(findings: Iterable[Finding], names: Container[str]) -> tuple[Finding, ...]:
+    """Findings that say the same become one, with the first's evidence."""
     first: dict[tuple[object, ...], Finding] = {}
     hosts: dict[tuple[object, ...], dict[str, None]] = {}
     for each in findings:
@@ -127,7 +142,8 @@ def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         first.setdefault(key, each)
         hosts.setdefault(key, {}).update(dict.fromkeys(each.hosts))
     merged = (
-        replace(from_plain(Finding, redact_all(to_plain(each))), hosts=tuple(hosts[key])) for key, each in first.items()
+        replace(from_plain(Finding, redact_all(to_plain(each), names)), hosts=tuple(hosts[key]))
+        for key, each in first.items()
     )
     return tuple(sorted(merged, key=lambda finding: finding.status.rank))
 

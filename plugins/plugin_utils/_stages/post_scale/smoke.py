@@ -37,7 +37,7 @@ def try_pods(run: Run, images: Mapping[str, str], seconds: float) -> Smoke:
             return smoke
         question = replace(question, earlier=smoke)
         waiting = [node for node, pod in smoke.pods.items() if pod.phase not in ("Succeeded", "Failed")]
-        tell(f"smoke pod not finished: {some(waiting, 3)}")
+        tell(f"smoke pod not finished: {some(waiting, 3)}", waiting)
 
 
 def changes_by(smoke: Smoke | None) -> str:

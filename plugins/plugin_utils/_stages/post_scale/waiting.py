@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -59,7 +59,8 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], lookout: Lookou
             return None if seen.outage else seen
         if turn == 0 or now - told >= 2 * _SHORT_SLICE:
             told = now
-            tell(f"{spoken(now - started)} of {spoken(timeout)}: {_standing(seen, question, stages, hosts)}")
+            line = f"{spoken(now - started)} of {spoken(timeout)}: {_standing(seen, question, stages, hosts)}"
+            tell(line, {*stages, *hosts.values(), *run.cluster.hosts})
         if not seen.outage:
             lookout.send(lost if turn % _TURNS_PER_LOOK == 0 else lookout.suspects)
     return None
@@ -77,15 +78,16 @@ def outwait(run: Run, deadline: float, ask: Callable[[], Answer | None]) -> Answ
             break
         if now >= next_line:
             next_line = now + SLICE
-            tell(f"{spoken(deadline - now)} left: waiting for the API server ({failures[away[-1]].message})")
+            tell(f"{spoken(deadline - now)} left: waiting for the API server ({failures[away[-1]].message})", away)
         time.sleep(1)
         for place in away:
             del failures[place]
     return answer
 
 
-def tell(line: str) -> None:
-    say(printable(redact(f"post_scale: {line}")))
+def tell(line: str, names: Container[str] = ()) -> None:
+    """`names` are the hosts and nodes that the line may name."""
+    say(printable(redact(f"post_scale: {line}", names)))
 
 
 def _slice(run: Run, question: WaitQuestion) -> Arrivals | None:

@@ -113,6 +113,31 @@ def test_secrets_are_hidden_in_every_output():
         assert "mirror/kubelet" in text
 
 
+def test_names_that_look_like_a_token_stay_readable():
+    host, node, old, token = (f"{name}.internalcluster1" for name in ("Worker", "node01", "master", "abcdef"))
+    said = f"{host.lower()} {node} {old} {token}"
+    outcome = Outcome((host,), (finding("fail", host, message=said, subject=node),), names=(node,))
+    run = {"stage": "pre_scale", "seconds": 1, "limit": "", "collection_version": "1.0.0"}
+    result = conclude(outcome, lambda host: Settings(), started=datetime.now(timezone.utc), names=[old], **run)
+    assert result.findings[0].subject == node
+    for text in (console(result), as_json(result), as_junit(result), as_markdown(result).replace("\\", "")):
+        assert said.replace(token, "abcdef.***") in text
+
+
+@pytest.mark.parametrize(
+    ("status", "cause", "sentence"),
+    [
+        ("skip", "no_image", "Pods were not tried on w1, w2; set scaleguard_smoke_image to try them. "),
+        ("warn", "pods_stuck", "Pods were not tried on w1, w2; set scaleguard_smoke_image to try them. "),
+        ("skip", "check_mode", "Pods were not tried on w1, w2, as none is created in check mode. "),
+        ("pass", "", ""),
+    ],
+)
+def test_the_summary_says_where_pods_were_not_tried(status, cause, sentence):
+    last = console(report(finding(status, "w1", "w2", check="node.smoke", cause=cause))).splitlines()[-1]
+    assert last.partition(". ")[2] == f"{sentence}Nothing was changed."
+
+
 def test_junit_fails_where_the_gate_does():
     findings = (
         finding("fail", "w1", "w2"),
