@@ -36,8 +36,11 @@ class Module(AnsibleModule):
     def _log_invocation(self) -> None:
         """Keeps the arguments out of the host's syslog."""
 
-    def exit_json(self, **result: Any) -> NoReturn:  # type: ignore[misc]
-        super().exit_json(**redact_all({"changed": False, **result, "invocation": {}}, self.names))
+    def exit_json(self, **result: Any) -> NoReturn:
+        self._exit(redact_all(result, self.names))
+
+    def _exit(self, result: Mapping[str, object]) -> NoReturn:  # type: ignore[misc]
+        super().exit_json(**{"changed": False, **result, "invocation": {}})
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[misc]
         super().fail_json(**redact_all({"msg": msg, "changed": False, **result, "invocation": {}}, self.names))
@@ -58,7 +61,7 @@ class Module(AnsibleModule):
         The answer is data for the controller, which keeps it off the display. So it is not redacted.
         """
         answer = self.attempt(lambda: to_plain(observe(from_plain(kind, self.params["question"]))))
-        super().exit_json(changed=False, answer=answer, invocation={})
+        self._exit({"answer": answer})
 
     def attempt(self, work: Callable[[], Result]) -> Result:
         """The result of `work`. If it raises, the module fails, and shows no text that is not ours."""

@@ -61,9 +61,9 @@ def _progress(item: Object) -> tuple[Step, str]:
     if reached("infrastructureProvisioned", "infrastructureReady"):
         return Step.REGISTRATION, failure(item)
     if reached("bootstrapDataSecretCreated", "bootstrapReady"):
-        return Step.INSTANCE, failure(item) or reason(_infrastructure(item))
+        return Step.INSTANCE, failure(item) or reason(item, _infrastructure(item))
     bootstrap = condition(item, "BootstrapConfigReady") or condition(item, "BootstrapReady")
-    return Step.BOOTSTRAP_DATA, failure(item) or reason(bootstrap)
+    return Step.BOOTSTRAP_DATA, failure(item) or reason(item, bootstrap)
 
 
 def _infrastructure(item: Object) -> Object:

@@ -37,7 +37,7 @@ def read_members(api: Api) -> Iterator[Member | Unready]:
         yield Member(metadata["name"], holds(ready), "/".join(cluster))
         if not holds(ready) and "deletionTimestamp" not in metadata:
             # The kubelet dates the condition by its own clock, which may be behind.
-            yield Unready(metadata["name"], created(item), max(created(item), changed(ready)), reason(ready))
+            yield Unready(metadata["name"], created(item), max(created(item), changed(ready)), reason(item, ready))
 
 
 def read_requests(api: Api) -> Iterator[Request]:

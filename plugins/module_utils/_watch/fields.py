@@ -8,6 +8,7 @@ from __future__ import annotations
 from .._cluster.api import Object
 from .._cluster.timestamps import parse_time
 from .._excerpts import quoted
+from .._redaction import redact
 from .._tables import at
 from .model import Kind, Ref
 
@@ -34,14 +35,14 @@ def changed(found: Object) -> float:
     return parse_time(found.get("lastTransitionTime")) or 0
 
 
-def reason(found: Object) -> str:
+def reason(item: Object, found: Object) -> str:
     """Why a condition does not hold, in its controller's words."""
-    return "" if holds(found) else _sentence(found.get("reason"), found.get("message"))
+    return "" if holds(found) else _sentence(item, found.get("reason"), found.get("message"))
 
 
 def failure(item: Object) -> str:
     status = at(item, "status", "deprecated", "v1beta1") or item.get("status") or {}
-    return _sentence(status.get("failureReason"), status.get("failureMessage"))
+    return _sentence(item, status.get("failureReason"), status.get("failureMessage"))
 
 
 def spec_changed(item: Object) -> float | None:
@@ -57,5 +58,6 @@ def last_written(item: Object) -> float:
     )
 
 
-def _sentence(*parts: str | None) -> str:
-    return quoted(": ".join(filter(None, parts)))
+def _sentence(item: Object, *parts: str | None) -> str:
+    """A controller may quote a machine's bootstrap data, which holds its token."""
+    return redact(quoted(": ".join(filter(None, parts))), (item["metadata"]["name"], at(item, "status", "nodeName")))

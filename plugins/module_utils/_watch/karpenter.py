@@ -28,7 +28,7 @@ def from_node_claim(item: Object) -> Iterator[Waiting]:
         step,
         since=max(created(item), changed(condition(item, "Registered")) if step is Step.INITIALIZATION else 0),
         owner=at(item, "metadata", "labels", "karpenter.sh/nodepool") or ref.name,
-        said=reason(pending),
+        said=reason(item, pending),
         instance=at(item, "status", "providerID") or "",
     )
 
@@ -36,4 +36,4 @@ def from_node_claim(item: Object) -> Iterator[Waiting]:
 def from_node_pool(item: Object) -> Iterator[FailingPool]:
     health = condition(item, "NodeRegistrationHealthy")
     if health.get("status") == "False":
-        yield FailingPool(ref_of(NODE_POOL, item), changed(health) or created(item), reason(health))
+        yield FailingPool(ref_of(NODE_POOL, item), changed(health) or created(item), reason(item, health))

@@ -40,7 +40,7 @@ class Outcome:
     afterwards: tuple[str, ...] = ()
     """The commands that verify the user's next step. The console shows them unless the verdict is `fail`."""
     names: tuple[str, ...] = ()
-    """The nodes that findings may name. One may look like a bootstrap token, and must stay readable."""
+    """The other hosts and nodes that findings may name. One may look like a bootstrap token, and must stay readable."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +82,9 @@ def conclude(
     seconds: float,
     limit: str,
     collection_version: str,
-    names: Iterable[str] = (),
 ) -> Report:
-    """`settings` gives a host's, and for None those of the run. `names` are the inventory's hosts.
-
-    Every report's secrets are hidden here.
-    """
-    readable = {form for name in (*names, *_names_in(outcome)) for form in (name, name.lower())}
+    """`settings` gives a host's, and for None those of the run. Every report's secrets are hidden here."""
+    readable = {form for name in _names_in(outcome) for form in (name, name.lower())}
     ruled = [_rule(single, settings(single.hosts[0] if single.hosts else None)) for single in _singly(outcome.findings)]
     worst: dict[str | None, Verdict] = {}
     for verdict in (Verdict.WARN, Verdict.FAIL):

@@ -116,9 +116,9 @@ def test_secrets_are_hidden_in_every_output():
 def test_names_that_look_like_a_token_stay_readable():
     host, node, old, token = (f"{name}.internalcluster1" for name in ("Worker", "node01", "master", "abcdef"))
     said = f"{host.lower()} {node} {old} {token}"
-    outcome = Outcome((host,), (finding("fail", host, message=said, subject=node),), names=(node,))
+    outcome = Outcome((host,), (finding("fail", host, message=said, subject=node),), names=(node, old))
     run = {"stage": "pre_scale", "seconds": 1, "limit": "", "collection_version": "1.0.0"}
-    result = conclude(outcome, lambda host: Settings(), started=datetime.now(timezone.utc), names=[old], **run)
+    result = conclude(outcome, lambda host: Settings(), started=datetime.now(timezone.utc), **run)
     assert result.findings[0].subject == node
     for text in (console(result), as_json(result), as_junit(result), as_markdown(result).replace("\\", "")):
         assert said.replace(token, "abcdef.***") in text
