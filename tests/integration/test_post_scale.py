@@ -90,12 +90,11 @@ def test_a_name_that_looks_like_a_token_is_a_name(cluster, join, tmp_path, trans
     join(good)
     join(unready, status=kubelets.readiness("False", f"{unready} was given abcdef.0123456789abcdef"))
     wait_until(lambda: not cluster.api.get(f"/api/v1/nodes/{good}")["spec"].get("taints"), "the start-up taint to go")
-    run, report = post_scale(cluster, tmp_path, transport, {good: {}, unready: {}}, "-vvv", ready_timeout=8)
+    run, report = post_scale(cluster, tmp_path, transport, {good: {}, unready: {}}, "-vvv", ready_timeout=1)
 
     assert report.hosts == {good: "pass", unready: "fail"}
     assert f"NotReady: {unready} was given abcdef.***" in run.stdout
-    progress = [line for line in run.stdout.splitlines() if line.startswith("post_scale: ") and " of 8 s: " in line]
-    assert unready in progress[0]
+    assert [line for line in run.stdout.splitlines() if "worker.***" in line or "broken.***" in line] == []
     assert "0123456789abcdef" not in run.output + (tmp_path / "log").read_text()
 
 
