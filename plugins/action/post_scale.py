@@ -40,4 +40,5 @@ class ActionModule(StageAction):
         scene = observe(run, from_plain(Snapshot, before) if before else None, unfit)
         if scene.seen:
             about["cluster"] = {"version": scene.seen.version, "via": scene.via}
-        return Outcome((*scene.subjects.values(), *unfit), (*findings, *judge(scene)), about, changes_by(scene.smoke))
+        hosts = (*scene.subjects.values(), *unfit)
+        return Outcome(hosts, (*findings, *judge(scene)), about, changes_by(scene.smoke), names=scene.node_names)

@@ -40,6 +40,7 @@ class ActionModule(StageAction):
             say("With --check, scale.yml and post_scale are left out.\n")
             return result
         # After a failure in scale.yml no later play runs, so this is the last chance to say it.
-        say(f"If scale.yml fails, this tells how far each node got:\n    {redact(post_scale_command(option))}\n")
+        command = redact(post_scale_command(option), self._workers)
+        say(f"If scale.yml fails, this tells how far each node got:\n    {command}\n")
         dropped = frozenset(result["dropped"])
         return {**result, **self._handed_on, "workers": [host for host in self._workers if host not in dropped]}

@@ -26,6 +26,7 @@ _FIXES = {
     "bad_request": "check the server's address in the kubeconfig, and any proxy in front of the API server",
     "bad_selector": "correct scaleguard_node_selector, or node_wait's selector; `kubectl get nodes -l` must accept it",
     "not_an_api": "correct the server's address in the kubeconfig",
+    "bad_input": "correct it, and run again",
     "no_ssh": "restore SSH to a control-plane host, or set scaleguard_kubeconfig",
 }
 

@@ -93,7 +93,8 @@ class StageAction(ActionBase):
         if isinstance(outcome, Finding):
             outcome = Outcome((), (outcome,), changes=run.changes_after_an_error())
         findings = (*run.refused_settings(outcome.hosts), *outcome.findings)
-        return replace(outcome, findings=(*findings, *site_findings(run, self.STAGE, outcome.hosts)))
+        findings = (*findings, *site_findings(run, self.STAGE, outcome.hosts))
+        return replace(outcome, findings=findings, names=(*outcome.names, *run.inventory.group("all")))
 
     def _refuse(self, reporter: Reporter, finding: Finding, task_vars: Mapping[str, Any]) -> Result:
         """It uses only what Ansible gives to every action."""

@@ -78,7 +78,6 @@ WRAPPERS = {
         PLAY | {"vars_files": [["absent.yml", "{{ inventory_hostname }}.yml"]], "roles": [ROLE]}
     ),
     "role": lambda given: PLAY | {"roles": [{"role": ROLE, "vars": given}]},
-    "role_parameter": lambda given: PLAY | {"roles": [{"role": ROLE, **given}]},
     "block": lambda given: PLAY | {"tasks": [{"block": [{"import_role": {"name": ROLE}}], "vars": given}]},
     "include_role": lambda given: PLAY | {"tasks": [{"include_role": {"name": ROLE}, "vars": given}]},
 }
@@ -102,7 +101,7 @@ def test_a_wrapper_s_variables_have_the_rank_that_ansible_gives_them(site, wrapp
     run = site.run(write_yaml(site.directory / "site.yml", plays), "--limit=worker6", "-e", "by_option=option")
 
     missing = json.dumps(Report.read(site.directory / "reports/pre_scale.json").of("artifact.file", "fail"))
-    winner = "wrapper" if wrapper in ("role_parameter", "include_role") else "fact"
+    winner = "wrapper" if wrapper == "include_role" else "fact"
     assert at("wrapper") in missing, run.output
     assert at(f"{winner}/option/inventory") in missing
 

@@ -52,7 +52,8 @@ def sweep(run: Run) -> Sweep:
         findings += [*stuck(watch, grace), *token(watch)]
         findings += [*churn(watch, grace), *controller(watch, grace)]
         about["cluster"] = {"version": watch.version, "via": run.cluster.via}
-    return Sweep(Outcome(absent, (*findings, *_audited(audit)), about, by_subject=True), watch)
+    names = watch.nodes if watch else ()
+    return Sweep(Outcome(absent, (*findings, *_audited(audit)), about, by_subject=True, names=names), watch)
 
 
 def _audited(audit: Call[Server | Failure] | Finding | None) -> list[Finding]:

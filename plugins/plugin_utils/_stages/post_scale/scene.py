@@ -42,3 +42,9 @@ class Scene:
     def subjects(self) -> dict[str, str]:
         """What the report calls each node."""
         return dict(self.hosts) or {name: name for name in sorted(self.seen.nodes if self.seen else ())}
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        """All that findings may name."""
+        old = (self.before.not_ready, *self.before.ready.values()) if self.before else ()
+        return (*self.expected.names, *(self.seen.nodes if self.seen else ()), *(name for some in old for name in some))

@@ -29,7 +29,9 @@ def pre_scale(run: Run, *, gathers: bool = False) -> tuple[Outcome, Gathered]:
     if scene.cluster:
         version = next(iter(scene.cluster.api_servers), "")
         about["cluster"] = {"version": version, "server": scene.cluster.cluster_info.server, "via": scene.via}
-    outcome = Outcome(tuple(host.name for host in scene.hosts), findings, about)
+    hosts = tuple(host.name for host in scene.hosts)
+    names = (*map(run.node_name, hosts), *(node.name for node in (scene.cluster.nodes if scene.cluster else ())))
+    outcome = Outcome(hosts, findings, about, names=names)
     if scene.canary.token:
         outcome = replace(outcome, changes="Nothing was changed but for the canary token.")
     return outcome, gathered
