@@ -20,8 +20,8 @@ _INTRODUCTION = """\
 `make docs` writes this page from the roles' argument specs, which `ansible-doc -t role scaleguard.kube.NAME` shows too.
 
 Set them in the inventory or with `-e`, as you would type them: `true`, `a,b` for a list, and `90`, `90s` or `5m` for a
-time. A misspelt variable or check id fails `run.input`, which names the nearest right one. The playbook `scale` takes those of
-`pre_scale` and `post_scale`.
+time. A misspelt variable or check id fails `run.input`, which names the nearest right one. The playbook `scale`
+takes those of `pre_scale` and `post_scale`.
 
 `scaleguard_skip`, `scaleguard_warn_only` and `scaleguard_strict` can differ from host to host. For the cluster and the
 run as a whole, the values of the first worker in the run apply.
