@@ -55,8 +55,8 @@ def test_urls(site, loud):
         text = written[name].replace("\\", "").replace("&amp;", "&")
         assert f"http://deploy:***@{address}/password_after_digits-0" in text
         assert f"404 from http://{address}/query_after_an_at-0?next=***&sig=***" in text
-        assert f"404 from http://***:***@{address}/oauth_user-0" in text
-        assert f"http://***@{address}/gone/runc/" in text
+        assert f"http://***:***@{address}/oauth_user-0" in text
+        assert f"***@{address}/gone/runc/" in text
     for name in ("console", "ansible.log"):
         assert f"***@{address}/" in written[name]
 

@@ -9,7 +9,7 @@ from typing import Any, Callable, ContextManager, Mapping, NoReturn, Type, TypeV
 
 from .._durations import parse_timeout
 from .._module import Module, question_spec
-from .api import Api, ApiError
+from .api import Api, ApiError, Failure
 from .client import through_client
 from .kubectl import through_kubectl
 
@@ -42,9 +42,11 @@ def serve(kind: Type[Question], work: Callable[[Api, Question], object]) -> NoRe
     def observe(question: Question) -> object:
         try:
             with connect(module.params) as api:
-                return work(api, question)
+                found = work(api, question)
         except ApiError as error:
-            failure = error.failure
-        return module.fail_json(failure.message, cause=failure.cause)
+            found = error.failure
+        if isinstance(found, Failure):
+            module.fail_json(found.message, cause=found.cause)
+        return found
 
     module.answer(kind, observe)
