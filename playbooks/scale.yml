@@ -12,6 +12,15 @@
       delegate_to: localhost
       register: __scaleguard_gate
 
+    - name: Refuse a condition that leaves out the play's first host
+      ansible.builtin.fail:
+        msg: >-
+          Nothing was checked, as a condition on this playbook is false for {{ ansible_play_batch | first }}.
+          Choose the hosts with --limit.
+      when: __scaleguard_gate is skipped
+      run_once: "{{ __scaleguard_gate is not skipped }}" # noqa: run-once[task]
+      any_errors_fatal: true
+
     - name: Keep the facts that kubespray reads of other hosts
       scaleguard.kube.keep_facts:
         facts: "{{ __scaleguard_host.value }}"

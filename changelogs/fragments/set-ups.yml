@@ -15,3 +15,7 @@ bugfixes:
   - "An inventory directory whose ``.ini`` file Ansible passes over is named as the cause of an empty inventory."
   - "The collection runs from a directory that has neither ``galaxy.yml`` nor ``MANIFEST.json``."
   - "SIGTERM to ``ansible-playbook`` alone also ends the processes that a stage has started."
+  - "A ``when`` on a role or playbook that is false for the play's first host no longer leaves out the checks for all hosts."
+  - "pre_scale - ``host.packages`` knows all the packages that kubespray 2.25 and 2.26 install."
+  - "pre_scale - ``host.system`` accepts a module that only ``/sys/module`` shows, and asks for none of kube-proxy's where kubespray loads none."
+  - "pre_scale - a fix gives a version as this kubespray spells it, and never offers a subnet of the other address family."

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from ..module_utils._cluster.snapshot import Snapshot
 from ..module_utils._records import from_plain
+from ..plugin_utils._checks.run import blocked_by
 from ..plugin_utils._report.model import Outcome
 from ..plugin_utils._stages.action import StageAction
 from ..plugin_utils._stages.post_scale.expectation import unfit_hosts
-from ..plugin_utils._stages.post_scale.judge import judge
+from ..plugin_utils._stages.post_scale.judge import CHAIN, judge
 from ..plugin_utils._stages.post_scale.observe import observe
 from ..plugin_utils._stages.post_scale.smoke import changes_by
 from ..plugin_utils._stages.run import Run
@@ -33,7 +34,7 @@ class ActionModule(StageAction):
             run.workers = tuple(host for host in run.workers if host in passed)
         before = self._task.args.get("before")
         unfit = {} if run.settings().node_selector and not before else unfit_hosts(run)
-        findings = [replace(finding, hosts=(host,)) for host, finding in unfit.items()]
+        findings = [each for host, why in unfit.items() for each in blocked_by(replace(why, hosts=(host,)), CHAIN[1:])]
         about = run.about_kubespray()
         if unfit and len(unfit) == len(run.workers):
             return Outcome(tuple(unfit), tuple(findings), about)

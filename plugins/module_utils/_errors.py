@@ -12,6 +12,8 @@ from pathlib import PurePath
 class InputError(Exception):
     """Something that the user gave cannot be used. The message names it and says what would do."""
 
+    fix = "correct it, and run again"
+
 
 def located(error: BaseException) -> str:
     """An unexpected error as `KeyError at file.py:12`. Its text is left out, as it may quote a secret."""

@@ -19,6 +19,8 @@ class Pins:
     kube_version: str = ""
     kube_version_pinned: bool = True
     """False where kube_version is kubespray's default, and so follows the checkout."""
+    spelling: str = ""
+    """What this kubespray wants before kube_version: a v, or nothing."""
     installs_kubernetes: bool = False
     """Whether kubeadm and kubelet will be replaced by those of kube_version."""
     runtime: str = ""

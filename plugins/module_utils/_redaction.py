@@ -25,6 +25,7 @@ _SERVER = re.compile(rf"{_HOST}(?::\d{{1,5}})?(?![^/?#])")
 _SERVER_AND_MORE = re.compile(rf"{_HOST}(?::\d{{1,5}}(?![^/?#])|/)[^&?]*(?![^?])")
 _AT = re.compile(r"@(?!sha\d+(?::|%3[aA]))")
 _MOST_READINGS = 32
+_LONGEST_PATH = 250
 _TAIL = re.compile(r"[?#]")
 _PARAMETER = re.compile(r"[^&#]+")
 _PATH_PARAMETER = re.compile(r";[\w.-]+=([^/;]+)")
@@ -88,6 +89,11 @@ def redact_all(plain: Any, names: Container[str] = ()) -> Any:
     if isinstance(plain, (list, tuple)):
         return [redact_all(item, names) for item in plain]
     return plain
+
+
+def is_content(path: str) -> bool:
+    """Whether what was given as a path is rather a file's text, plain or in base64, and so must not be shown."""
+    return len(path) > _LONGEST_PATH or any(mark in path for mark in ("\n", "{", ": "))
 
 
 def _masked_word(found: re.Match[str]) -> str:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..module_utils._durations import spoken
 from ..module_utils._errors import InputError, located
+from ..module_utils._excerpts import quoted
 from ..module_utils._records import from_plain, to_plain
-from ..module_utils._redaction import redact
 from ._ansible.connections import ANSWER, pack_module, run_module
 from ._ansible.controller import forks
 from ._ansible.processes import Job, Pool
@@ -153,4 +153,4 @@ def _is_noise(line: str) -> bool:
 
 
 def _brief(line: str) -> str:
-    return redact(line.removeprefix("Failed to connect to the host via ssh: "))[:300]
+    return quoted(line.removeprefix("Failed to connect to the host via ssh: "), 300)

@@ -18,6 +18,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._durations import parse_duration, parse_timeout
 from ..module_utils._errors import InputError
+from ..module_utils._redaction import is_content
 from ._checks.catalogue import catalogue
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ SUMMARY = "scaleguard_summary"
 SITE = "site."
 """How the ids of a site's own checks start."""
 
+_WRITTEN = ("scaleguard_report_dir", "scaleguard_metrics_file")
 _READ_WHERE_USED = ("scaleguard_files", "scaleguard_images", "scaleguard_extra_findings")
 
 
@@ -41,7 +43,10 @@ def _text(value: object, name: str) -> str:
 
 def _path(value: object, name: str) -> str:
     """A relative path starts at the working directory."""
-    return str(Path(os.path.expanduser(_text(value, name))).absolute())  # noqa: PTH111 - Path raises for an unknown user
+    path = os.path.expanduser(_text(value, name))  # noqa: PTH111 - Path raises for an unknown user
+    if name not in _WRITTEN and is_content(path) and not os.path.exists(path):  # noqa: PTH110 - and for a long name
+        raise InputError(f"{name} holds text; expected the path of a file")
+    return str(Path(path).absolute())
 
 
 def _flag(value: object, name: str) -> bool:

@@ -20,7 +20,7 @@ UBUNTU = {"os_family": "Debian", "distribution": "Ubuntu", "distribution_major_v
 ROCKY = {"os_family": "RedHat", "distribution": "Rocky", "distribution_major_version": "9"}
 
 
-@pytest.fixture(params=["v2.24.3", "v2.27.1", "v2.31.0"])
+@pytest.fixture(params=["v2.24.3", "v2.25.1", "v2.27.1", "v2.31.0"])
 def release(request):
     return request.param
 
@@ -47,10 +47,12 @@ def test_ubuntu_with_the_defaults(read, release):
     assert needs.dns.file == "/run/systemd/resolve/resolv.conf"
     assert {"ip_vs", "dummy", "vxlan"} <= {module.name for module in needs.system.modules}
     assert (needs.system.memory_mb, "Ubuntu" in needs.system.distributions) == (1024, True)
-    assert {"conntrack", "socat", "apparmor"} <= set(needs.packages.wanted)
+    assert {"conntrack", "socat", "apparmor", *(["ipvsadm"] if release != "v2.24.3" else [])} <= set(
+        needs.packages.wanted
+    )
     assert "container-selinux" not in needs.packages.wanted
     assert needs.packages.index_lifetime == (86400 if release == "v2.31.0" else 3600)
-    assert needs.ignores("Port-10250") is (release == "v2.24.3")
+    assert needs.ignores("Port-10250") is (release in ("v2.24.3", "v2.25.1"))
     assert [port.number for port in needs.ports] == [10250, 10248, 6443, 10256, 10249, 53]
     assert (assumed.calico_datastore, assumed.calico_pool_name) == ("kdd", "default-pool")
     assert assumed.calico_pool["kube_pods_subnet"] == "10.233.64.0/18"
@@ -66,3 +68,9 @@ def test_rocky_with_cilium(read):
     assert (needs.packages.manager.value, needs.packages.release) == ("dnf", "9")
     assert "container-selinux" in needs.packages.wanted
     assert (assumed.calico_pool, assumed.dns_from_service_subnet) == ({}, True)
+
+
+@pytest.mark.parametrize(("release", "loads"), [("v2.31.0", True), ("master", False)])
+def test_without_kube_proxy_only_older_releases_load_its_modules(read, loads):
+    needs, _assumed = read(UBUNTU, kube_proxy_remove=True, kube_proxy_mode="ipvs")
+    assert ("ip_vs" in {module.name for module in needs.system.modules}) == loads

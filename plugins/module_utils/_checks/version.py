@@ -48,7 +48,7 @@ def skew(pins: Pins, cluster: Digest) -> Iterator[Finding]:
     allowed = 3 if kubelet >= Version(1, 25) else 2
 
     def outside(status: Status, cause: str, message: str, fix: str = "") -> Finding:
-        message, fix = f"kube_version {kubelet} is {message}", f"set kube_version to {oldest}{fix}"
+        message, fix = f"kube_version {kubelet} is {message}", f"{_set(pins, 'kube_version', oldest)}{fix}"
         return problem(status, cause, message, fix=fix, subject="kube_version", api_servers=cluster.api_servers)
 
     if kubelet.series > oldest.series:
@@ -79,7 +79,7 @@ def drift(pins: Pins, cluster: Digest) -> Iterator[Finding]:
     wanted, servers = find_version(pins.kube_version), _versions(cluster.api_servers)
     if not pins.kube_version_pinned and servers:
         message = f"kube_version is not set, so it follows the checkout, which now gives {wanted}"
-        fix = f"set kube_version to {min(servers)} in the inventory"
+        fix = _set(pins, "kube_version", min(servers))
         yield problem(Status.WARN, "unpinned", message, fix=fix, subject="kube_version")
     # Another minor is a matter for version.skew.
     same_minor = [server for server in servers if wanted and server.series == wanted.series]
@@ -93,17 +93,24 @@ def drift(pins: Pins, cluster: Digest) -> Iterator[Finding]:
             _networks(pins, cluster),
         ),
     )
-    findings = [_compare(*each) for each in compared if find_version(each[2]) and each[3]]
+    findings = [_compare(pins, *each) for each in compared if find_version(each[2]) and each[3]]
     yield from findings or [skipped("nothing_to_compare", "the cluster runs nothing that has a pin to compare with")]
 
 
-def _compare(name: str, variable: str, pin: str, running: Sequence[Version]) -> Finding:
+def _set(pins: Pins, variable: str, version: Version) -> str:
+    """A release that wants a v before kube_version wants it before the network plugin's too, but not the runtime's."""
+    spelling = "" if variable == f"{pins.runtime}_version" else pins.spelling
+    known = " (with a kubespray that has it)" if pins.installs_kubernetes else ""
+    return f"set {variable} to {spelling}{version}{known}"
+
+
+def _compare(pins: Pins, name: str, variable: str, pin: str, running: Sequence[Version]) -> Finding:
     wanted = find_version(pin)
     if any(version.meets(pin) for version in running):
         return passed(f"{name} {wanted} is what the cluster runs", subject=variable)
     commonest = Counter(running).most_common(1)[0][0]
     message = f"the new node will have {name} {wanted}, while the cluster runs {commonest}"
-    fix = f"set {variable} to {commonest}, unless the change is meant"
+    fix = f"{_set(pins, variable, commonest)}, unless the change is meant"
     return problem(Status.WARN, "differs", message, fix=fix, subject=variable)
 
 

@@ -16,7 +16,7 @@ from typing import Any, Mapping
 from urllib.parse import unquote, urlsplit
 
 from .._artifacts.urls import is_web_url
-from .._redaction import HIDDEN, masked_server, split_login
+from .._redaction import HIDDEN, is_content, masked_server, split_login
 from .api import ApiError
 
 _LARGEST = 16 * 2**20
@@ -147,6 +147,8 @@ def _parse(file: Path) -> Section:
     try:
         document = next(yaml.safe_load_all(_read(file)), None)
     except OSError as error:
+        if is_content(str(file)):
+            raise ApiError("bad_kubeconfig", "the kubeconfig was given as text; expected the path of a file") from None
         raise ApiError("bad_kubeconfig", f"{file} cannot be read: {error.strerror}") from None
     except Exception as error:  # noqa: BLE001 - the parser raises anything for a malformed value
         mark = getattr(error, "problem_mark", None)

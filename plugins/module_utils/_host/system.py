@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 class ModuleState(Enum):
     PRESENT = "present"
     """Loaded, built in, or ready to be loaded."""
+    UNLISTED = "unlisted"
+    """Built in, but missing from the lists that modprobe reads."""
     DISABLED = "disabled"
     ABSENT = "absent"
 
@@ -92,7 +94,7 @@ def _modules(tree: Tree, kernel: str, names: Tuple[str, ...]) -> Dict[str, Modul
         if name in in_kernel:
             return ModuleState.PRESENT
         if name not in on_disk:
-            return ModuleState.ABSENT
+            return ModuleState.UNLISTED if tree.has(f"/sys/module/{name}") else ModuleState.ABSENT
         return ModuleState.DISABLED if name in disabled else ModuleState.PRESENT
 
     return {name: state(name.replace("-", "_")) for name in names}

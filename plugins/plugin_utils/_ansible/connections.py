@@ -67,8 +67,8 @@ def _action(task: Task, connection: Any, context: Any, templar: Templar) -> Acti
 def _keep_answers_off_the_display() -> None:
     """At -vvv SSH prints a module's raw output. `no_log` would stop that, but also hide why a connection failed."""
     display = Display()
-    for name in ("verbose", "debug"):
-        setattr(display, name, partial(_unless_answer, getattr(display, name)))
+    display.verbose = partial(_unless_answer, display.verbose)
+    display.debug = lambda *_arguments, **_options: None  # it prints the output in pieces
 
 
 def _unless_answer(show: Callable[..., None], msg: object, *arguments: object, **options: object) -> None:

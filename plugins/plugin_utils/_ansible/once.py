@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Makes `run_once` hold under a strategy such as `free`, which starts a task for every host all the same."""
+"""Does work once for the play where a task starts for every host, as under the strategy `free`."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from typing import Any
 from ansible import constants
 from ansible.playbook.task import Task
 
+from .template_inputs import ANYTHING, names_in
+
 Result = dict[str, Any]
 
 _IN_STEP = ("linear", "debug", "mitogen", "mitogen_linear")
@@ -23,9 +25,9 @@ _IN_STEP = ("linear", "debug", "mitogen", "mitogen_linear")
 def once_for_the_play(task: Task, task_vars: Mapping[str, Any], work: Callable[[], Result]) -> Result:
     """The first host to arrive does the `work` for all, and the others get its result.
 
-    A slower host may have set variables since then. For such a host the work is done again.
+    A slower host may have got variables or groups since then. For such a host the work is done again.
     """
-    if task.get_play().strategy.rpartition(".")[2] in _IN_STEP:
+    if task.run_once and task.get_play().strategy.rpartition(".")[2] in _IN_STEP:
         return work()
     host = task_vars["inventory_hostname"]
     # Ansible makes this directory for the run, and removes it afterwards.
@@ -34,12 +36,11 @@ def once_for_the_play(task: Task, task_vars: Mapping[str, Any], work: Callable[[
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
         shared = json.loads(file.read() or '{"waiting": {}}')
-        if shared["waiting"].pop(host, None) == _variables_set(task, host):
+        if _is_unchanged(shared["waiting"].pop(host, None), _given_to(task, host), task_vars):
             result: Result = {name: value for name, value in shared["result"].items() if name != "ansible_stats"}
         else:
-            result = work()
-            others = (other for other in task_vars["ansible_play_batch"] if other != host)
-            shared = {"result": result, "waiting": {other: _variables_set(task, other) for other in others}}
+            waiting = {other: _given_to(task, other) for other in task_vars["ansible_play_batch"] if other != host}
+            shared = {"waiting": waiting, "result": (result := work())}
         file.truncate(0)
         json.dump(shared, file)
     return result
@@ -52,11 +53,24 @@ def _places(step: Any) -> Iterator[str]:
         step = step._parent
 
 
-def _variables_set(task: Task, host: str) -> str:
+def _given_to(task: Task, name: str) -> dict[str, str]:
+    """A digest of each thing that a task can give to a host. Its facts are left out, as a stage asks for them anew."""
     manager = task.get_variable_manager()
-    given = {**manager._vars_cache.get(host, {}), **manager._nonpersistent_fact_cache.get(host, {})}
-    registered = [name for name, value in given.items() if isinstance(value, Mapping) and "changed" in value]
-    return _digest({name: value for name, value in given.items() if name not in registered})
+    host = manager._inventory.get_host(name)
+    given = {**host.vars, **manager._vars_cache.get(name, {}), **manager._nonpersistent_fact_cache.get(name, {})}
+    given["group_names"] = sorted(group.name for group in host.get_groups())
+    return {name: _digest(value) for name, value in given.items() if not name.startswith("__scaleguard_")}
+
+
+def _is_unchanged(then: Mapping[str, str] | None, now: Mapping[str, str], task_vars: Mapping[str, Any]) -> bool:
+    """A task's registered result counts only where some variable may read it."""
+    if then is None:
+        return False
+    changed = {name for name in {*then, *now} if then.get(name) != now.get(name)}
+    if not all(isinstance(task_vars.get(name), Mapping) and "changed" in task_vars[name] for name in changed):
+        return False
+    templates = [value for name, value in task_vars.items() if name not in ("hostvars", "vars")] if changed else []
+    return names_in(templates).isdisjoint({*changed, "hostvars", "vars", ANYTHING})
 
 
 def _digest(value: object) -> str:

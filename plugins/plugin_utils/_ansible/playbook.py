@@ -63,9 +63,10 @@ class Playbook:
         @cache
         def variables(host: str) -> Variables:
             below, above = own_layers(host)
-            of_play = around.play_vars, *(around.files(self._in_play(host)) if around.has_files else ())
-            of_task = *around.task_vars, above, *around.parameters
-            raw = _combine((self._defaults, below, *of_play, self._role_vars, *of_task, real.extra_vars))
+            of_play, of_task, parameters = around.layers(lambda: self._in_play(host))
+            raw = _combine(
+                (self._defaults, below, *of_play, self._role_vars, *of_task, above, *parameters, real.extra_vars)
+            )
             raw["hostvars"] = hostvars
             return Variables(self._loader, raw, self._memo)
 

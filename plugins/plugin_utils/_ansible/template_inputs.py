@@ -24,6 +24,7 @@ WILDCARD = "*"
 
 _PARSER = Environment(keep_trailing_newline=True, trim_blocks=True)  # noqa: S701 - it renders nothing
 _LOOKUPS = ("lookup", "query", "q")
+_FILE_LOOKUPS = {"file", "ini", "csvfile", "first_found", "fileglob", "unvault"}
 _BUILTIN = "ansible.builtin."
 # The filters that take the name of another plugin: its loader, and its place among the arguments.
 _CALLERS = {
@@ -43,6 +44,16 @@ def names_in(value: object) -> frozenset[str]:
     if isinstance(value, Mapping):
         value = list(value.values())
     return frozenset().union(*map(names_in, value)) if isinstance(value, list | tuple | set) else frozenset()
+
+
+def may_use_paths(value: object) -> bool:
+    """Whether `value` names `playbook_dir`, or has a lookup that only reads a file."""
+    if isinstance(value, Mapping | list):
+        return any(map(may_use_paths, value.values() if isinstance(value, Mapping) else value))
+    tree = parsed(value) if isinstance(value, str) and is_template(value) else None
+    calls = (call for call in (tree.find_all(nodes.Call) if tree else ()) if getattr(call.node, "name", "") in _LOOKUPS)
+    plugins = {str(getattr(first, "value", "")).removeprefix(_BUILTIN) for call in calls for first in call.args[:1]}
+    return plugins <= _FILE_LOOKUPS and bool(plugins or "playbook_dir" in names_in(value))
 
 
 @cache

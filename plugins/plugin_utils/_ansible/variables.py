@@ -106,6 +106,12 @@ class Variables:
         inputs = (each for name in names for each in self.inputs(self.written(name)))
         return any(name.startswith("ansible_") or name in (ANYTHING, "hostvars") for name in inputs)
 
+    def unset_facts(self, *names: str) -> set[str]:
+        """The facts that these variables name and the host lacks, by their names in `ansible_facts`."""
+        inputs = {each for name in names for each in self.inputs(self.written(name)) if each not in self.raw}
+        facts = (name.removeprefix(FACT).removeprefix("ansible_") for name in inputs if name.startswith("ansible_"))
+        return {fact for fact in facts if fact not in self.raw.get("ansible_facts", {})}
+
     def once(self, question: Hashable, work: Callable[[], Result]) -> Result:
         """The result of `work`, which may depend on nothing but `question` and what it reads from these variables."""
         answers = self._memo.results[question, self.loader]  # the loader tells where relative paths start
@@ -223,7 +229,7 @@ def flag(value: object) -> bool:
 def _failure(error: Exception) -> Failure:
     message = str(error)
     if plugin := _MISSING_PLUGIN.search(message):
-        return Failure(f"it uses the plugin {plugin[1]}, which is missing or failed")
+        return Failure(f"it uses the plugin {plugin[1]}, which failed or is not installed")
     if isinstance(error, AnsibleUndefinedVariable):
         if names := _UNDEFINED_NAME.findall(message):
             return Failure(f"{names[-1]} is not set", undefined=True, unset=names[-1])

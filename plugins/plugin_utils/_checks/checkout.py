@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
 from .._kubespray.checkout import OPTION, Kubespray
+from .._kubespray.marks import Marks
 from .._report.wording import some
 
 
@@ -19,18 +20,20 @@ from .._report.wording import some
     fix=f"Run from the checkout, put its `roles` into `roles_path`, or set `{OPTION}`. "
     "For plain kubeadm, add this check to `scaleguard_skip`.",
 )
-def checkout(found: Kubespray | None, marks: Sequence[str], nearby: Sequence[Path]) -> Iterator[Finding]:
-    """`marks` are what only kubespray reads of the inventory. One alone may be a name that someone borrowed."""
+def checkout(found: Kubespray | None, marks: Marks, nearby: Sequence[Path]) -> Iterator[Finding]:
+    """One mark alone may be a name that someone borrowed, and a checkout nearby may serve another cluster."""
+    names = [*marks.sure, *marks.likely]
     if found:
         yield passed(f"the kubespray in {found.path} was read ({found.source})")
-    elif not marks:
+    elif not (marks.sure or nearby or len(names) > 1):
         yield skipped("no_kubespray", "no kubespray was found, and the inventory is not written for one")
     else:
+        seen = f"the inventory has kubespray's {some(names)}" if names else f"there is a kubespray in {nearby[0]}"
         message = (
-            f"the inventory has kubespray's {some(marks)}, but no kubespray was found in roles_path, the working "
-            "directory or the installed collections; so its downloads and versions were not checked, and the other "
-            "findings are for a plain kubeadm join"
+            f"{seen}, but none was found in roles_path, the working directory or the installed collections; "
+            "so its downloads and versions were not checked, and the other findings are for a plain kubeadm join"
         )
         where = " or ".join(map(str, nearby[:3])) or "DIR (a git submodule must be checked out)"
         fix = f"set {OPTION}={where}; for plain kubeadm, add kubespray.checkout to scaleguard_skip"
-        yield problem(Status.FAIL if len(marks) > 1 else Status.WARN, "not_found", message, fix=fix)
+        is_plain = len(marks.sure) + bool(nearby) + bool(marks.likely) < 2
+        yield problem(Status.WARN if is_plain else Status.FAIL, "not_found", message, fix=fix)

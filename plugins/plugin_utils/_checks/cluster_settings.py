@@ -114,6 +114,13 @@ def _calico(assumed: Assumptions, ipam: Ipam) -> Iterator[Finding]:
 
 def _networks(assumed: Assumptions, live: LiveSettings) -> Iterator[Finding]:
     later = "the node would join, but the next cluster.yml would change the cluster"
+    ours, theirs_all = (
+        {":" in subnet for subnet in (*each.pod_subnets, *each.service_subnets)} for each in (assumed, live)
+    )
+    for is_ipv6 in ours - theirs_all if theirs_all else ():
+        family, switch = ("IPv6", "ipv6_stack (or enable_dual_stack_networks)") if is_ipv6 else ("IPv4", "ipv4_stack")
+        message = f"the inventory gives pods and Services {family}, but the cluster has none; {later}"
+        yield problem(Status.WARN, "pod_subnet", message, fix=f"set {switch} to false", subject=switch.split()[0])
     for given, theirs in _other_subnets(assumed.pod_subnets, live.pod_subnets):
         yield _differs(Status.WARN, "pod_subnet", _for_family("kube_pods_subnet", given), given, theirs, later)
     for given, theirs in _other_subnets(assumed.service_subnets, live.service_subnets):
@@ -134,7 +141,7 @@ def _networks(assumed: Assumptions, live: LiveSettings) -> Iterator[Finding]:
 
 def _other_subnets(given: Iterable[str], live: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     for subnet in given:
-        theirs = next((each for each in live if (":" in each) == (":" in subnet)), ",".join(live))
+        theirs = next((each for each in live if (":" in each) == (":" in subnet)), "")
         if theirs and _normal(theirs) != _normal(subnet):
             yield subnet, theirs
 

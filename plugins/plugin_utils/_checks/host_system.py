@@ -50,14 +50,19 @@ def _asserted(needs: SystemNeeds, host: System, distribution: str) -> Iterator[F
 def _modules(needs: SystemNeeds, host: System) -> Iterator[Finding]:
     lacking: dict[tuple[str, ModuleState], list[KernelModule]] = defaultdict(list)
     for module in needs.modules:
-        if (state := host.modules[module.name]) is not ModuleState.PRESENT:
+        state = host.modules[module.name]
+        if state is not ModuleState.PRESENT and (state is not ModuleState.UNLISTED or module.loaded_by_kubespray):
             lacking[module.wanted_by, state].append(module)
     for (wanted_by, state), modules in lacking.items():
         names = ", ".join(module.name for module in modules)
         if state is ModuleState.DISABLED:
             seen, fix = f"an `install` rule of modprobe disables {names}", "remove the rule from /etc/modprobe.d"
         else:
-            seen = f"kernel {host.kernel} has no module {names}"
+            lacks = (
+                "has no module" if state is ModuleState.ABSENT else "has no list in /lib/modules for modprobe to find"
+            )
+            seen = f"kernel {host.kernel} {lacks} {names}"
             fix = "install the kernel's extra modules or boot a generic kernel; after a kernel upgrade, reboot"
         status = Status.FAIL if modules[0].loaded_by_kubespray else Status.WARN
-        yield problem(status, f"module_{state.value}", f"{seen}, needed for {wanted_by}", fix=fix, subject=names)
+        cause = "module_disabled" if state is ModuleState.DISABLED else "module_absent"
+        yield problem(status, cause, f"{seen}, needed for {wanted_by}", fix=fix, subject=names)

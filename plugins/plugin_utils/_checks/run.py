@@ -31,13 +31,13 @@ COMPLETED = Declaration(
 )
 
 
-def bad_input(message: str, *, fix: str = "correct it, and run again", cause: str = "bad_input") -> Finding:
+def bad_input(message: str, *, fix: str = InputError.fix, cause: str = "bad_input") -> Finding:
     return INPUT.own(problem(Status.FAIL, cause, message, fix=fix, root=message))
 
 
 def finding_of(error: Exception) -> Finding:
     if isinstance(error, InputError):
-        return bad_input(str(error))
+        return bad_input(str(error), fix=error.fix)
     message = f"the collection itself failed with {located(error)}"
     return COMPLETED.own(problem(Status.UNKNOWN, "internal_error", message, fix="report this defect", root=message))
 

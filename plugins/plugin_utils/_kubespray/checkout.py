@@ -44,6 +44,8 @@ _DOWNLOAD = re.compile(r"combine\(downloads\.(\w+)\)")
 class TooOldError(InputError):
     """The kubespray that was found has no download table where the plan looks for it."""
 
+    fix = "upgrade the cluster with a newer kubespray first, or add the host without this check"
+
 
 @dataclass(frozen=True)
 class Kubespray:
@@ -115,7 +117,7 @@ def find_kubespray(given: str, roles_path: Sequence[Path] = ()) -> Kubespray | N
 
 def checkouts_near(places: Iterable[Path]) -> list[Path]:
     """Those that hold one of `places`, or lie in it, or beside it. None is known to be the one that will run."""
-    patterns = ("../*", "*", "*/*", "*/*/kubespray*")
+    patterns = ("../kubespray*", "*", "*/kubespray*")
     nearby = (path for place in places for path in (*place.parents, *chain.from_iterable(map(place.glob, patterns))))
     return list(dict.fromkeys(path.resolve() for path in nearby if _is_kubespray(path)))
 

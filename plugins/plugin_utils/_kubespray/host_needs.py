@@ -86,7 +86,7 @@ def _os_names(variables: Variables) -> list[str]:
 def _system(variables: Variables, kubespray: Kubespray) -> SystemNeeds:
     asserts = kubespray.text("kubernetes/preinstall/tasks/*verify-settings.yml")
     kernels = re.findall(r"kernel.* is version\('([\d.]+)', '>='\)\n +when:\n +- \w+ == '(\w+)'", asserts)
-    in_use = (variables.optional("kube_network_plugin"), variables.optional("kube_proxy_mode"))
+    in_use = (variables.optional("kube_network_plugin"), _proxy_mode(variables, kubespray))
     any_distribution = _on(variables, "allow_unsupported_distribution_setup")
     return SystemNeeds(
         asserted=not _on(variables, "ignore_assert_errors"),
@@ -97,8 +97,14 @@ def _system(variables: Variables, kubespray: Kubespray) -> SystemNeeds:
     )
 
 
+def _proxy_mode(variables: Variables, kubespray: Kubespray) -> object:
+    """None where there is no kube-proxy, and this release then prepares no host for one."""
+    spares = "not kube_proxy_remove" in kubespray.text("kubernetes/node/tasks/main.yml")
+    return None if spares and variables.optional("kube_proxy_remove") else variables.optional("kube_proxy_mode")
+
+
 def _modules(variables: Variables, kubespray: Kubespray) -> Iterator[KernelModule]:
-    mode, plugin = variables.optional("kube_proxy_mode"), variables.optional("kube_network_plugin")
+    mode, plugin = _proxy_mode(variables, kubespray), variables.optional("kube_network_plugin")
     if mode == "ipvs":
         for name in variables.items("kube_proxy_ipvs_modules", str):
             yield KernelModule(name, "kube_proxy_mode: ipvs", loaded_by_kubespray=True)
@@ -200,10 +206,23 @@ def _wanted_packages(variables: Variables) -> tuple[str, ...]:
         value = variables.evaluate(condition)
         return not isinstance(value, Failure) and flag(value)
 
-    # In 2.25 and 2.26 an entry is a mapping of filters. Only an empty one is known to apply.
-    return tuple(
-        str(name) for name, rule in table.items() if not rule or (isinstance(rule, list) and all(map(holds, rule)))
+    def applies(rule: Any) -> bool:
+        if not isinstance(rule, Mapping):
+            return all(map(holds, rule or ()))
+        in_group = "groups" not in rule or not set(rule["groups"]).isdisjoint(variables.get("group_names"))
+        return holds(rule.get("enabled", True)) and in_group and ("os" not in rule or _is_os(variables, rule["os"]))
+
+    return tuple(str(name) for name, rule in table.items() if applies(rule))
+
+
+def _is_os(variables: Variables, wanted: Mapping[str, Any]) -> bool:
+    """In 2.25 and 2.26 an entry of the package table is a mapping of filters, of which this is one."""
+    versions = wanted.get("distributions", {}).get(variables.optional("ansible_distribution"))
+    listed = (
+        variables.optional(f"ansible_distribution_{kind}") in (versions or {}).get(f"{kind}s", ())
+        for kind in ("major_version", "version", "release")
     )
+    return variables.optional("ansible_os_family") in wanted.get("families", ()) or versions == {} or any(listed)
 
 
 def _immutable(variables: Variables) -> bool:

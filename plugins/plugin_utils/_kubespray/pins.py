@@ -15,6 +15,7 @@ def pins_for(variables: Variables, kubespray: Kubespray, *, pinned: bool) -> Pin
     return Pins(
         kube_version=version_of(variables, "kube_version"),
         kube_version_pinned=pinned,
+        spelling="v" if str(variables.attempt("kube_version_min_required")).startswith("v") else "",
         installs_kubernetes=True,
         runtime=runtime,
         runtime_version=version_of(variables, f"{runtime}_version"),

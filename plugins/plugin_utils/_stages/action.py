@@ -31,6 +31,8 @@ from .site import site_findings
 
 Result = dict[str, Any]
 
+_OLDEST_CORE = (2, 16)
+
 
 class StageAction(ActionBase):
     """Run it once for the play. It returns `stop`, `why`, `dropped` and `groups`, for the role `internal`."""
@@ -122,4 +124,7 @@ def _result(report: Report, *, drop: bool) -> Result:
 def _unfit_ansible(broken: list[str]) -> Finding:
     message = f"nothing was checked, as this Ansible (core {CORE}) does not work as expected: {'; '.join(broken)}"
     fix = "use an ansible-core and settings that docs/kubespray.md lists; if you do already, report this defect"
+    if tuple(map(int, CORE.split(".")[:2])) < _OLDEST_CORE:
+        message = f"nothing was checked: ansible-core is {CORE}; expected 2.16 or later, and kubespray 2.24 or later"
+        fix = "use such a kubespray, in a virtual environment with such an ansible-core"
     return ANSIBLE.own(problem(Status.UNKNOWN, "self_test", message, fix=fix))

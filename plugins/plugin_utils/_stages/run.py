@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ...module_utils._errors import InputError
 from ...module_utils._findings import Finding
 from ...module_utils._host.survey import Survey
 from .._ansible.controller import roles_path
@@ -78,13 +79,27 @@ class Run:
 
     def node_name(self, host: str) -> str:
         """Empty if it cannot be worked out, as where it rests on facts that are not known."""
-        variables = self.planner.variables(host)
+        try:
+            variables = self.planner.variables(host)
+        except InputError:
+            return ""
         if host not in self.planner.facts and (variables.may_read_facts(NAME) or not variables.attempt(NAME)):
             variables = variables.under(fact_variables(self._renamed_facts(host), variables.raw))
         return node_name(variables, host)
 
     def why_no_node_name(self, host: str) -> str:
-        return "" if self.node_name(host) else why_no_node_name(self.planner.variables(host))
+        try:
+            return "" if self.node_name(host) else why_no_node_name(self.planner.variables(host))
+        except InputError as error:
+            return str(error)
+
+    def why_name_is_in_doubt(self, host: str) -> str:
+        """Also where a `default` stands in for a fact that the host was not asked for."""
+        if why := self.why_no_node_name(host):
+            return why
+        variables = self.planner.variables(host)
+        unset = set() if host in self.planner.facts else variables.unset_facts(NAME) - {*self._renamed_facts(host)}
+        return f"{NAME} reads the fact {min(unset)}, which is not cached" if unset else ""
 
     def addresses(self, host: str) -> set[str]:
         """Those that the inventory gives to a host. They find its Node where its name does not."""
@@ -111,7 +126,10 @@ class Run:
     def _read_settings(self, host: str | None) -> tuple[Settings, list[str]]:
         host = host if host and host in self._in_kube_node else self._first
         if host not in self._settings:
-            self._settings[host] = read_settings(self.inventory.variables(host))
+            try:
+                self._settings[host] = read_settings(self.inventory.variables(host))
+            except InputError as error:
+                self._settings[host] = Settings(), [str(error)]
         return self._settings[host]
 
     def _renamed_facts(self, host: str) -> dict[str, object]:

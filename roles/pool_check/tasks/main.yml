@@ -6,6 +6,13 @@
   delegate_to: localhost
   register: __scaleguard_gate
 
+- name: Hold the gate under a condition too
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: first_host
+  vars:
+    __scaleguard_stage: pool_check
+
 - name: Stop unless it passed
   ansible.builtin.import_role:
     name: scaleguard.kube.internal

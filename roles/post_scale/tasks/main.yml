@@ -8,6 +8,13 @@
   delegate_to: localhost
   register: __scaleguard_gate
 
+- name: Hold the gate under a condition too
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: first_host
+  vars:
+    __scaleguard_stage: post_scale
+
 - name: Stop what did not pass
   ansible.builtin.import_role:
     name: scaleguard.kube.internal

@@ -61,33 +61,33 @@ def test_a_token_that_rests_on_facts_is_checked(site):
     assert report.statuses("token.secret") == {"fail"}
 
 
-@pytest.fixture
-def named_by_facts(site, join):
+@pytest.fixture(params=["ansible_hostname", "ansible_hostname | default('none')"])
+def named_by_facts(site, join, request):
     """worker6 has joined under a name that only its facts give, and worker7 does not answer."""
     name = f"{socket.gethostname().partition('.')[0]}-a".lower()
     join(name)
-    site.variables |= {"kube_override_hostname": "{{ ansible_hostname }}-{{ zone }}", "override_system_hostname": False}
+    site.variables |= {
+        "kube_override_hostname": f"{{{{ {request.param} }}}}-{{{{ zone }}}}",
+        "override_system_hostname": False,
+    }
     with reserved_port() as port:
         dead = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": port}
         site.workers = {"worker6": {"zone": "a"}, "worker7": {"zone": "b", **dead}}
         yield site
 
 
-def unnamed(report):
-    return {host for each in report.findings if each["cause"] == "no_node_name" for host in each["hosts"]}
-
-
 def test_without_a_limit_a_joined_host_is_told_by_its_facts(named_by_facts):
     report = named_by_facts.pre_scale()[1]
-    assert (report.hosts, unnamed(report)) == ({"worker7": "fail"}, {"worker7"})
+    assert report.hosts == {"worker7": "fail"}
 
 
 def test_post_scale_asks_for_the_facts_and_judges_the_hosts_that_answer(named_by_facts):
     site = named_by_facts
-    site.variables |= {"scaleguard_skip": ["node.kubelet_api", "node.agents", "node.spec"], "scaleguard_settle_time": 0}
+    skipped = ["node.registered", "node.kubelet_api", "node.agents", "node.spec"]
+    site.variables |= {"scaleguard_skip": skipped, "scaleguard_settle_time": 0, "scaleguard_ready_timeout": 3}
     run = site.run("scaleguard.kube.post_scale")
     report = Report.read(site.directory / "reports/post_scale.json")
-    assert (report.hosts, unnamed(report)) == ({"worker6": "pass", "worker7": "fail"}, {"worker7"}), run.output
+    assert report.hosts == {"worker6": "pass", "worker7": "fail"}, run.output
 
 
 @pytest.mark.parametrize("renames", [True, False])
@@ -98,3 +98,13 @@ def test_join_watch_contacts_no_worker_and_does_not_guess(site, join, renames):
     run = site.run("scaleguard.kube.join_watch")
     report = Report.read(site.directory / "reports/join_watch.json")
     assert report.problems == (set() if renames else {("join.missing", "unknown", "no_node_name")}), run.output
+
+
+def test_join_watch_goes_on_where_the_variables_of_one_host_cannot_be_read(site, join):
+    for node in ("cp1", "worker6"):
+        join(node)
+    (site.directory / "host_vars").mkdir()
+    (site.directory / "host_vars/worker7.yml").write_text("$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+    run = site.run("scaleguard.kube.join_watch", "--limit=cp1")
+    report = Report.read(site.directory / "reports/join_watch.json")
+    assert (report.hosts, report.statuses("join.stuck")) == ({"worker7": "fail"}, {"pass"}), run.output

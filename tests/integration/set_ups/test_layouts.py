@@ -106,6 +106,16 @@ def test_a_wrapper_s_variables_have_the_rank_that_ansible_gives_them(site, wrapp
     assert at(f"{winner}/option/inventory") in missing
 
 
+def test_a_wrapper_s_paths_start_at_its_own_playbook(site):
+    (site.directory / "mirror.txt").write_text(site.mirror.url)
+    given = {
+        "dl_k8s_io_url": "{{ lookup('file', playbook_dir ~ '/mirror.txt') }}",
+        "github_url": "{{ lookup('file', 'mirror.txt') }}",
+    }
+    run = site.run(write_yaml(site.directory / "site.yml", [WRAPPERS["play"](given)]), "--limit=worker6")
+    assert run.exit_code == 0, run.output
+
+
 def test_a_copy_of_the_collection_without_its_version_runs(site):
     (copy_sources(site.directory / "copy") / "galaxy.yml").unlink()
     run, report = site.pre_scale("--limit=worker6", collections=site.directory / "copy")

@@ -68,3 +68,30 @@ def test_under_free_each_batch_and_each_call_has_its_own_verdict(run):
     tasks = [{"include_role": {"name": ROLE}, "loop": [1, 2]}]
     result, report = run("free", [PLAY | {"serial": 1, "tasks": tasks}])
     assert (result.stdout.count("pre_scale: PASS for 1 host"), report.hosts) == (2, {"worker7": "fail"}), result.output
+
+
+@pytest.mark.parametrize(
+    ("task", "reads"),
+    [
+        ({"group_by": {"key": "late"}}, None),
+        ({"command": "echo gone", "register": "late"}, "{{ late.stdout | default('kubelet') }}"),
+    ],
+)
+def test_under_free_a_slow_host_is_judged_with_what_it_got_meanwhile(site, run, task, reads):
+    del site.workers["worker7"]["kubelet_download_url"]
+    write_yaml(site.directory / "group_vars/late.yml", {"kubelet_download_url": f"{site.mirror.url}/gone"})
+    if reads:
+        site.variables["scaleguard_files"] = [site.mirror.put("kubelet").replace("kubelet", reads)]
+    slow = [{"wait_for": {"path": str(site.directory / "reports/pre_scale.json")}}, task]
+    tasks = [{"block": slow, "when": "inventory_hostname == 'worker7'"}, {"import_role": {"name": ROLE}}]
+    result, report = run("free", [PLAY | {"tasks": tasks}])
+    assert (result.exit_code, report.hosts["worker7"]) == (2, "fail"), result.output
+
+
+@pytest.mark.parametrize(("on_failure", "went_on"), [("stop", 0), ("drop_hosts", 1)])
+def test_a_condition_that_leaves_out_the_first_host_does_not_open_the_gate(site, run, on_failure, went_on):
+    only_workers = {"when": "'kube_node' in group_names"}
+    plays = [{"import_playbook": ROLE, **only_workers}, PLAY | {"tasks": [THEN | only_workers]}]
+    result, report = run("linear", plays, "--limit=all", "-e", f"scaleguard_on_failure={on_failure}")
+    assert (result.exit_code, report.hosts) == (2, {"worker6": "pass", "worker7": "fail"}), result.output
+    assert (result.stdout.count(HEADLINE), result.stdout.count('"went on"')) == (1, went_on)

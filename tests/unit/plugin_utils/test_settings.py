@@ -34,6 +34,7 @@ def test_values_work_as_people_type_them():
         ({"scaleguard_warn_only": "tokens.*"}, "did you mean token.*?"),
         ({"scaleguard_strict": "maybe"}, "expected true or false"),
         ({"scaleguard_on_failure": "drop"}, "expected stop or drop_hosts"),
+        ({"scaleguard_kubeconfig": "users:\n- user: {token: PLANTED}"}, "scaleguard_kubeconfig holds text; expected"),
         ({"scaleguard_context": "prod"}, "without scaleguard_kubeconfig"),
     ],
 )

@@ -44,7 +44,7 @@ def sweep(run: Run) -> Sweep:
     else:
         expected = tuple(dict.fromkeys((*run.inventory.group("kube_control_plane"), *run.inventory.group("kube_node"))))
         absent, grace = _without_node(run, expected, watch), settings.join_grace
-        unnamed = {host: why for host in absent if (why := run.why_no_node_name(host))}
+        unnamed = {host: why for host in absent if (why := run.why_name_is_in_doubt(host))}
         findings += [replace(missing.declared.own(no_node_name(why)), hosts=(host,)) for host, why in unnamed.items()]
         findings += missing(
             watch, grace, len(expected) - len(unnamed), [host for host in absent if host not in unnamed]

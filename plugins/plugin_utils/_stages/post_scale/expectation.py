@@ -46,7 +46,8 @@ def unfit_hosts(run: Run) -> dict[str, Finding]:
 def _lacks_facts(run: Run, host: str) -> bool:
     variables = run.planner.variables(host)
     values = (variables.attempt(name) for name in (*_COMPARED, "ip", "ip6") if variables.may_read_facts(name))
-    return not run.node_name(host) or any(isinstance(value, Failure) and value.undefined for value in values)
+    is_undefined = any(isinstance(value, Failure) and value.undefined for value in values)
+    return bool(is_undefined or run.why_name_is_in_doubt(host) or variables.unset_facts(*_COMPARED, "ip", "ip6"))
 
 
 def expect(run: Run, before: Snapshot | None, unfit: Collection[str]) -> tuple[Expected, dict[str, str]]:

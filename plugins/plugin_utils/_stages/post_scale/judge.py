@@ -19,7 +19,7 @@ from ..._checks.scope import scope
 from ..._checks.undisturbed import undisturbed
 from .scene import Scene
 
-_CHAIN = tuple(each.declared for each in (registered, ready, spec, agents, kubelet_api, smoke))
+CHAIN = tuple(each.declared for each in (registered, ready, spec, agents, kubelet_api, smoke))
 
 
 def judge(scene: Scene) -> Iterator[Finding]:
@@ -27,7 +27,7 @@ def judge(scene: Scene) -> Iterator[Finding]:
     basis = health(scene.via, scene.failures) if expects else scope(scene.limit, (), (), reconfigures=False)
     yield from basis
     if scene.seen is None:
-        yield from (check.blocked(basis[0]) for check in _CHAIN)
+        yield from (check.blocked(basis[0]) for check in CHAIN)
         yield from [undisturbed.declared.blocked(basis[0])] if scene.before else undisturbed(None, None)
         return
     if scene.expected.count:
@@ -43,7 +43,7 @@ def _node(scene: Scene, seen: Arrivals, name: str) -> Iterator[Finding]:
     (existence,) = registered(name, seen, scene.expected, clues)
     yield existence
     if state is None:
-        yield from (check.blocked(existence) for check in _CHAIN[1:])
+        yield from (check.blocked(existence) for check in CHAIN[1:])
         return
     (readiness,) = ready(state, seen, scene.expected, clues)
     obstacle = readiness if readiness.status is Status.FAIL else None

@@ -14,7 +14,7 @@ from ..._ansible.controller import inventory_paths
 from ..._checks.checkout import checkout
 from ..._checks.run import COMPLETED
 from ..._kubespray.checkout import checkouts_near
-from ..._kubespray.marks import marks_of_kubespray
+from ..._kubespray.marks import Marks, marks_of_kubespray
 from ..._report.wording import some
 from ..run import Run
 from .scene import Scene
@@ -22,10 +22,10 @@ from .scene import Scene
 
 def judge_checkout(run: Run, scene: Scene) -> list[Finding]:
     if run.kubespray:
-        return checkout(run.kubespray, (), ())
+        return checkout(run.kubespray, Marks(), ())
     host = scene.hosts[0].name if scene.hosts else run.inventory.first_worker
     marks = marks_of_kubespray(run.inventory.variables(host), run.inventory.own_groups[host])
-    return checkout(None, marks, checkouts_near([Path.cwd(), *inventory_paths()]) if marks else ())
+    return checkout(None, marks, checkouts_near([Path.cwd(), *inventory_paths()]))
 
 
 def not_checked(run: Run, scene: Scene, findings: Sequence[Finding]) -> Iterator[Finding]:

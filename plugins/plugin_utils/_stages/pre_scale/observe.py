@@ -93,7 +93,7 @@ def _with_early_facts(run: Run, surveys: dict[str, Call[Survey]], known: Digest 
     early = [
         host
         for host in surveys
-        if run.planner.variables(host).may_read_facts("kubeadm_token") or (known and not run.node_name(host))
+        if run.planner.variables(host).may_read_facts("kubeadm_token") or (known and run.why_name_is_in_doubt(host))
     ]
     run.learn({host: surveys[host].answer() for host in early})
     nodes = {node.name for node in known.nodes} if known else set()

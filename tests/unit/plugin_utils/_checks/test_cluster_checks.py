@@ -65,6 +65,12 @@ def test_settings(change, expected):
     assert said(settings(replace(ASSUMED, **change), CLUSTER, OLD_RUNTIME, "")) == expected
 
 
+def test_a_family_that_the_cluster_lacks_is_named_by_its_switch():
+    dual = replace(ASSUMED, pod_subnets=(*PODS, "fd00:1::/112"), service_subnets=(*SERVICES, "fd00:2::/116"))
+    (finding,) = settings(dual, CLUSTER, OLD_RUNTIME, "")
+    assert (finding.subject, "10.233" in finding.fix) == ("ipv6_stack", False)
+
+
 @pytest.mark.parametrize(("version", "expected"), [("1.7.27", "fail cgroup_driver"), ("2.1.4", "skip no_kubespray")])
 def test_a_plain_join_with_a_runtime_on_cgroupfs(version, expected):
     assert said(settings(None, CLUSTER, replace(OLD_RUNTIME, runtime_version=version), "cgroupfs")) == expected

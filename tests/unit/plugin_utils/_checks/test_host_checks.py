@@ -56,11 +56,14 @@ def said(findings):
         ({"asserted": False}, {"memory_mb": 976}, "Ubuntu", "warn memory"),
         ({"kernels": {"nftables": "5.13"}}, {"kernel": "4.18.0-553.el8_10.x86_64"}, "Rocky", "fail old_kernel"),
         ({"modules": (KernelModule("dummy", "x", loaded_by_kubespray=True),)}, {}, "Ubuntu", "fail module_absent"),
+        ({"modules": (KernelModule("nf_tables", "x"),)}, {}, "Ubuntu", "pass"),
+        ({"modules": (KernelModule("nf_tables", "x", loaded_by_kubespray=True),)}, {}, "Ubuntu", "fail module_absent"),
         ({"modules": (KernelModule("ipip", "x"), KernelModule("vxlan", "y"))}, {}, "Ubuntu", "warn module_disabled"),
     ],
 )
 def test_system(needs, host, distribution, expected):
     modules = {"dummy": ModuleState.ABSENT, "ipip": ModuleState.DISABLED, "vxlan": ModuleState.PRESENT}
+    modules["nf_tables"] = ModuleState.UNLISTED
     needs = replace(SystemNeeds(asserted=True, distributions=("Ubuntu", "Rocky"), memory_mb=1024), **needs)
     assert (
         said(system(needs, replace(System("systemd", 3900, "5.15.0-kvm", modules), **host), distribution)) == expected

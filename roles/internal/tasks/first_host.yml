@@ -1,0 +1,6 @@
+---
+# With run_once, a condition around the role is tried for the play's first host alone.
+- name: Check all the same, if a condition has left out the play's first host
+  ansible.builtin.include_tasks: each_host.yml
+  when: __scaleguard_gate is skipped
+  run_once: "{{ __scaleguard_gate is not skipped }}" # noqa: run-once[task]
