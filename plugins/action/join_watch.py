@@ -8,7 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._watch.model import Watch
+from ..module_utils._kube.watch.model import Watch
 from ..plugin_utils._report.model import Outcome, Report
 from ..plugin_utils._stages.action import StageAction
 from ..plugin_utils._stages.join_watch.sweep import sweep

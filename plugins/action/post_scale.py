@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..module_utils._cluster.snapshot import Snapshot
-from ..module_utils._records import from_plain
-from ..plugin_utils._checks.run import blocked_by
+from ..module_utils._core.records import from_plain
+from ..module_utils._kube.snapshot import Snapshot
+from ..plugin_utils._engine.faults import blocked_by
 from ..plugin_utils._report.model import Outcome
 from ..plugin_utils._stages.action import StageAction
 from ..plugin_utils._stages.post_scale.expectation import unfit_hosts

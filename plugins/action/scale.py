@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._records import to_plain
-from ..module_utils._redaction import redact
+from ..module_utils._core.records import to_plain
+from ..module_utils._core.redaction import redact
 from ..plugin_utils._ansible.controller import option, say
 from ..plugin_utils._report.model import Outcome
 from ..plugin_utils._stages.action import StageAction

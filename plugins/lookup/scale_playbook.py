@@ -37,10 +37,10 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import InputError
+from ..module_utils._core.errors import InputError
 from ..plugin_utils._ansible.controller import option, roles_path
-from ..plugin_utils._kubespray.checkout import find_kubespray
-from ..plugin_utils._kubespray.entry import scale_playbook
+from ..plugin_utils._plan.kubespray.checkout import find_kubespray
+from ..plugin_utils._plan.kubespray.entry import scale_playbook
 
 _NOTHING = str(Path(__file__).parents[2] / "playbooks/internal/nothing.yml")
 

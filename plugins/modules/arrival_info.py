@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._arrival.wait import WaitQuestion, wait_for_nodes
-from ..module_utils._cluster.access import serve
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.arrival.wait import WaitQuestion, wait_for_nodes
 
 
 def main() -> None:

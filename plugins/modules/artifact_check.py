@@ -142,14 +142,15 @@ findings:
 import os
 from dataclasses import fields, replace
 
-from ..module_utils._artifacts.entries import file_from, image_from
-from ..module_utils._artifacts.model import Artifacts, Environment
-from ..module_utils._artifacts.probe import probe_artifacts
-from ..module_utils._artifacts.proxies import environment_of
 from ..module_utils._checks.artifact import judge_artifacts
-from ..module_utils._durations import parse_timeout
-from ..module_utils._findings import Finding
-from ..module_utils._module import Module, findings_spec
+from ..module_utils._core.durations import parse_timeout
+from ..module_utils._core.findings import Finding
+from ..module_utils._core.module import Module, findings_spec
+from ..module_utils._http.model import Environment
+from ..module_utils._http.proxies import environment_of
+from ..module_utils._probes.artifacts.entries import file_from, image_from
+from ..module_utils._probes.artifacts.model import Artifacts
+from ..module_utils._probes.artifacts.probe import probe_artifacts
 
 
 def examine(module: Module) -> list[Finding]:

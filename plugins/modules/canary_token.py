@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._cluster.access import serve
-from ..module_utils._cluster.canary import Canary, set_canary
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.canary import Canary, set_canary
 
 
 def main() -> None:

@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._cluster.access import serve
-from ..module_utils._cluster.digest import DigestQuestion, read_digest
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.state import DigestQuestion, read_digest
 
 
 def main() -> None:

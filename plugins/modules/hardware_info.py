@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._cluster.access import serve
-from ..module_utils._cluster.eks_anywhere import FleetQuestion, read_fleet
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.eks_anywhere import FleetQuestion, read_fleet
 
 
 def main() -> None:

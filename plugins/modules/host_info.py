@@ -26,10 +26,9 @@ answer:
   type: raw
 """
 
-from ..module_utils._host.facts import collect_facts
-from ..module_utils._host.platform import read_platform
-from ..module_utils._host.survey import Survey, SurveyQuestion
-from ..module_utils._module import Module, question_spec
+from ..module_utils._core.module import Module, question_spec
+from ..module_utils._probes.host.facts import Survey, SurveyQuestion, collect_facts
+from ..module_utils._probes.host.platform import read_platform
 
 
 def main() -> None:

@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._arrival.inspection import NodeInspectionQuestion, inspect_nodes
-from ..module_utils._cluster.access import serve
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.arrival.use import NodeInspectionQuestion, inspect_nodes
 
 
 def main() -> None:

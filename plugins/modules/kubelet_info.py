@@ -26,8 +26,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._host.kubelet import KubeletQuestion, read_kubelet
-from ..module_utils._module import Module, question_spec
+from ..module_utils._core.module import Module, question_spec
+from ..module_utils._probes.host.kubelet import KubeletQuestion, read_kubelet
 
 
 def main() -> None:

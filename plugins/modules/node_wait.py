@@ -84,18 +84,18 @@ nodes:
 from dataclasses import replace
 from typing import Any, Iterator, Mapping
 
-from ..module_utils._arrival.model import Arrivals, Expected
-from ..module_utils._arrival.stages import Stage, stage_of
-from ..module_utils._arrival.wait import WaitQuestion, wait_for_nodes
 from ..module_utils._checks.arrival import Clues, ready, registered
-from ..module_utils._cluster.access import access_spec, connect
-from ..module_utils._cluster.api import ApiError, Failure
-from ..module_utils._cluster.events import read_warnings
-from ..module_utils._cluster.reading import explain
-from ..module_utils._durations import parse_duration, parse_timeout
-from ..module_utils._errors import InputError
-from ..module_utils._findings import Finding
-from ..module_utils._module import Module, findings_spec
+from ..module_utils._checks.reading import explain
+from ..module_utils._core.durations import parse_duration, parse_timeout
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.findings import Finding
+from ..module_utils._core.module import Module, findings_spec
+from ..module_utils._kube.access import access_spec, connect
+from ..module_utils._kube.api import ApiError, Failure
+from ..module_utils._kube.arrival.model import Arrivals, Expected
+from ..module_utils._kube.arrival.stages import Stage, stage_of
+from ..module_utils._kube.arrival.wait import WaitQuestion, wait_for_nodes
+from ..module_utils._kube.events import read_warnings
 
 
 def expected_by(options: Mapping[str, Any]) -> Expected:

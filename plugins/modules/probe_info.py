@@ -26,8 +26,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._host.probes import ProbeQuestion, run_probes
-from ..module_utils._module import Module, question_spec
+from ..module_utils._core.module import Module, question_spec
+from ..module_utils._probes.together import ProbeQuestion, run_probes
 
 
 def main() -> None:

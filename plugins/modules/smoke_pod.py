@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._arrival.smoke import SmokeQuestion, run_smoke
-from ..module_utils._cluster.access import serve
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.arrival.smoke import SmokeQuestion, run_smoke
 
 
 def main() -> None:

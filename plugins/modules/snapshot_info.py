@@ -27,8 +27,8 @@ answer:
   type: raw
 """
 
-from ..module_utils._cluster.access import serve
-from ..module_utils._cluster.snapshot import SnapshotQuestion, read_snapshot
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.snapshot import SnapshotQuestion, read_snapshot
 
 
 def main() -> None:

@@ -73,16 +73,16 @@ findings:
 from typing import Any, Iterator, Mapping
 
 from ..module_utils._checks import network, token
-from ..module_utils._cluster.access import access_spec
-from ..module_utils._cluster.digest import Digest, DigestQuestion
-from ..module_utils._cluster.reading import read_or_explain
-from ..module_utils._cluster.tokens import parse_token
-from ..module_utils._durations import parse_duration, parse_timeout
-from ..module_utils._findings import Finding
-from ..module_utils._join.model import Join
-from ..module_utils._join.probe import JoinQuestion, probe_join
-from ..module_utils._join.visits import plan_visits
-from ..module_utils._module import Module, findings_spec
+from ..module_utils._checks.reading import read_or_explain
+from ..module_utils._core.durations import parse_duration, parse_timeout
+from ..module_utils._core.findings import Finding
+from ..module_utils._core.module import Module, findings_spec
+from ..module_utils._kube.access import access_spec
+from ..module_utils._kube.state import Digest, DigestQuestion
+from ..module_utils._kube.tokens import parse_token
+from ..module_utils._probes.join.api_probes import plan_visits
+from ..module_utils._probes.join.model import Join
+from ..module_utils._probes.join.probe import JoinQuestion, probe_join
 
 _PARTS = ("cluster_info", "tokens", "denied", "signatures", "controller_manager")
 

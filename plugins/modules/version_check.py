@@ -85,15 +85,15 @@ import re
 from typing import Iterator
 
 from ..module_utils._checks import platform, version
-from ..module_utils._cluster.access import access_spec
-from ..module_utils._cluster.digest import Digest, DigestQuestion
-from ..module_utils._cluster.reading import read_or_explain
-from ..module_utils._durations import parse_timeout
-from ..module_utils._errors import InputError
-from ..module_utils._findings import Finding
-from ..module_utils._host.platform import read_platform
-from ..module_utils._module import Module, findings_spec
-from ..module_utils._pins import Pins
+from ..module_utils._checks.reading import read_or_explain
+from ..module_utils._core.durations import parse_timeout
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.findings import Finding
+from ..module_utils._core.module import Module, findings_spec
+from ..module_utils._core.pins import Pins
+from ..module_utils._kube.access import access_spec
+from ..module_utils._kube.state import Digest, DigestQuestion
+from ..module_utils._probes.host.platform import read_platform
 
 
 def whole_version(text: str, name: str) -> str:

@@ -28,9 +28,9 @@ answer:
   type: raw
 """
 
-from ..module_utils._cluster.access import serve
-from ..module_utils._watch.model import WatchQuestion
-from ..module_utils._watch.reading import read_watch
+from ..module_utils._kube.access import serve
+from ..module_utils._kube.watch.model import WatchQuestion
+from ..module_utils._kube.watch.reading import read_watch
 
 
 def main() -> None:

@@ -8,17 +8,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from ..module_utils._cluster.api import Api, ApiError, Failure
-from ..module_utils._cluster.client import through_client
-from ..module_utils._errors import InputError
-from ..module_utils._host.survey import Survey, SurveyQuestion
+from ..module_utils._core.errors import InputError
+from ..module_utils._kube.api import Api, ApiError, Failure
+from ..module_utils._kube.client import through_client
+from ..module_utils._probes.host.facts import Survey, SurveyQuestion
 from ._ansible.playbook import fact_variables
-from ._kubespray.host import directories_of
-from ._remote import Call, Remote, Silence
+from ._engine.remote import Call, Remote, Silence
+from ._plan.kubespray.host import directories_of
 
 if TYPE_CHECKING:
     from ._ansible.variables import Variables
-    from ._settings import Settings
+    from ._engine.settings import Settings
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")

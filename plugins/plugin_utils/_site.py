@@ -11,11 +11,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils._errors import InputError
-from ..module_utils._findings import Finding, Status
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.findings import Finding, Status
+from ..module_utils._core.wording import some
 from ._checks.catalogue import catalogue
-from ._report.wording import some
-from ._settings import SITE, nearest
+from ._engine.settings import SITE, nearest
 
 VARIABLE = "scaleguard_extra_findings"
 

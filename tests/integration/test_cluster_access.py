@@ -8,11 +8,11 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster import api as api_module
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import ApiError
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.client import through_client
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import DigestQuestion, read_digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.kubectl import through_kubectl
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube import api as api_module
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import DigestQuestion, read_digest
 from tests.lab.artifacts.scripted import Answer, Raw, Scripted
 from tests.lab.loopback.process import reserved_port
 

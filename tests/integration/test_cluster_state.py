@@ -4,12 +4,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import DigestQuestion, read_digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.kubectl import through_kubectl
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.settings import NodeRanges
-from ansible_collections.scaleguard.kube.plugins.module_utils._fingerprints import fingerprint
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.clock import read_clock
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.fingerprints import fingerprint
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import NodeRanges
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import DigestQuestion, read_digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import read_clock
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._certificates import certificates
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
 from tests.lab.process import wait_until

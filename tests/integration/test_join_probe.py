@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks import network
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.tokens import ClusterInfo, parse_token
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint, Join
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.probe import JoinQuestion, Visit, probe_join
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.visits import plan_visits
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import ClusterInfo, parse_token
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.api_probes import plan_visits
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint, Join
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import JoinQuestion, Visit, probe_join
 from tests.lab.artifacts.scripted import Answer, Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival import smoke
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.model import Expected
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.stages import Stage, stage_of
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.wait import WaitQuestion, wait_for_nodes
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.access import connect
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import ApiError
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.access import connect
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import Expected
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import Stage, stage_of
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.wait import WaitQuestion, wait_for_nodes
 from tests.lab.loopback import kubelets
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.process import reserved_port

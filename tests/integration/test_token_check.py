@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.canary import Canary, new_token, set_canary
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.client import through_client
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.canary import Canary, new_token, set_canary
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
 from ansible_collections.scaleguard.kube.plugins.modules.token_check import judge
 from tests.lab.playbook import run_playbook
 

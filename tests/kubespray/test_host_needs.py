@@ -6,12 +6,12 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
 from ansible.vars.manager import VariableManager
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.settings import LiveSettings
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.playbook import fact_variables
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.assumptions import assumptions_for
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.checkout import find_kubespray
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.host_needs import needs_for
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.assumptions import assumptions_for
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import find_kubespray
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.host_needs import needs_for
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.planner import Planner
 from tests.lab.kubespray import export
 from tests.lab.plans import write_yaml

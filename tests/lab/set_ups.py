@@ -14,14 +14,14 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
 from ansible.vars.manager import VariableManager
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import Digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.settings import LiveSettings
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.survey import Survey
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import Survey
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.access import access
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._remote import Silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Silence
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.scene import NewHost
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.set_up import judge_set_up
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.run import Run

@@ -9,12 +9,12 @@ from datetime import datetime, timezone
 import pytest
 import yaml
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Finding
-from ansible_collections.scaleguard.kube.plugins.module_utils._records import from_plain
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Finding
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.records import from_plain
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue import catalogue
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import VARIABLES, Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_json import as_json
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.model import Outcome, conclude
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import VARIABLES, Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.join_watch import textfile
 from tests.lab import alert_rules
 from tests.lab.reports import Report

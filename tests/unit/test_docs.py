@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue import catalogue
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import VARIABLES
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import VARIABLES
 from tests.lab.state import CHECKOUT
 from tests.tools import check_reference, reference, variable_reference
 from tests.tools.markdown_links import broken_links, resolves

@@ -8,11 +8,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Iterator, Optional, Sequence, Tuple
 
-from .._arrival.model import Arrivals, Decision, Expected, NodeState, Request
-from .._arrival.stages import Stage, other_name, silence_of, stage_of, unanswered
-from .._arrival.symptoms import symptom_in
-from .._durations import spoken
-from .._findings import Finding, Status, check, passed, problem
+from .._core.durations import spoken
+from .._core.findings import Finding, Status, check, passed, problem
+from .._kube.arrival.model import Arrivals, Decision, Expected, NodeState, Request
+from .._kube.arrival.stages import Stage, other_name, silence_of, stage_of, unanswered
+from .._kube.arrival.symptoms import symptom_in
 from .cluster import unread
 
 _SHOWN = 4

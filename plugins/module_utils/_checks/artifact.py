@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from .._artifacts.model import Artifacts, File, Image, Puller
-from .._artifacts.observation import ArtifactObservation, Cause, Failure, FileObservation, ImageObservation
-from .._artifacts.urls import shown_reference, shown_url
-from .._findings import Finding, Status, check, passed, problem, skipped
-from .._redaction import HIDDEN
+from .._core.findings import Finding, Status, check, passed, problem, skipped
+from .._core.redaction import HIDDEN
+from .._http.failures import Cause, Failure
+from .._http.urls import shown_reference, shown_url
+from .._probes.artifacts.model import Artifacts, File, Image, Puller
+from .._probes.artifacts.observation import ArtifactObservation, FileObservation, ImageObservation
 from .artifact_fixes import file_fix, image_fix
 
 # With any other cause, every artifact of that server fails alike.

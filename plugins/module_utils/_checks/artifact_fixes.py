@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from .._artifacts.model import Artifacts, Engine, File, Image, Puller
-from .._artifacts.observation import Cause, Failure
+from .._http.failures import Cause, Failure
+from .._probes.artifacts.model import Artifacts, Engine, File, Image, Puller
 
 _ROUTE_VARIABLES = {
     Engine.CONTAINERD: "containerd_registries_mirrors",

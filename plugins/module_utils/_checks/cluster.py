@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Iterable, Iterator, Mapping
 
-from .._cluster.exec_plugin import EXEC_PLUGIN
-from .._findings import Finding, Status, check, or_else, passed, problem
+from .._core.findings import Finding, Status, check, or_else, passed, problem
+from .._kube.exec_plugin import EXEC_PLUGIN
 
 if TYPE_CHECKING:
-    from .._cluster.api import Failure
+    from .._kube.api import Failure
 
 _API_DOWN = "bring the API server up; `kubectl get --raw /readyz` on a control-plane host must say ok"
 _FIXES = {

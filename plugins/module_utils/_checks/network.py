@@ -8,13 +8,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Iterator, Sequence
 
-from .._findings import Finding, Status, check, passed, problem, skipped
-from .._join.model import Join
-from .._join.probe import Visit, Visited
+from .._core.findings import Finding, Status, check, passed, problem, skipped
+from .._probes.join.model import Join
+from .._probes.join.probe import Visit, Visited
 from .cluster import unread
 
 if TYPE_CHECKING:
-    from .._cluster.digest import Digest
+    from .._kube.state import Digest
 
 _FIXES = {
     "dns": "make the name resolve on the new host, or correct {origin}",

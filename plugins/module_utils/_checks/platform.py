@@ -8,14 +8,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Iterator
 
-from .._findings import Finding, Status, check, passed, problem, skipped
-from .._host.platform import RUNTIME_PROGRAMS
-from .._versions import Version, find_version
+from .._core.findings import Finding, Status, check, passed, problem, skipped
+from .._core.versions import Version, find_version
+from .._probes.host.platform import RUNTIME_PROGRAMS
 from .version import no_version
 
 if TYPE_CHECKING:
-    from .._host.platform import Platform
-    from .._pins import Pins
+    from .._core.pins import Pins
+    from .._probes.host.platform import Platform
 
 _IGNORE = "add SystemVerification to kubeadm_ignore_preflight_errors"
 

@@ -8,14 +8,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Iterator
 
-from .._cluster.tokens import NODE_GROUP, TokenState, parse_token
-from .._durations import spoken
-from .._findings import Finding, Status, check, passed, problem, skipped
+from .._core.durations import spoken
+from .._core.findings import Finding, Status, check, passed, problem, skipped
+from .._kube.tokens import NODE_GROUP, TokenState, parse_token
 from .cluster import unread
 
 if TYPE_CHECKING:
-    from .._cluster.control_plane import ControllerManager
-    from .._cluster.digest import Digest
+    from .._kube.control_plane import ControllerManager
+    from .._kube.state import Digest
 
 _REPLACE = (
     "remove kubeadm_token from the inventory, as scale.yml then creates a fresh one; "

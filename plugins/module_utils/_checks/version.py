@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, Iterator, Sequence
 
-from .._findings import Finding, Status, check, passed, problem, skipped
-from .._pins import RUNTIME_OF
-from .._versions import Version, find_version
+from .._core.findings import Finding, Status, check, passed, problem, skipped
+from .._core.pins import RUNTIME_OF
+from .._core.versions import Version, find_version
 from .cluster import unread
 
 if TYPE_CHECKING:
-    from .._cluster.digest import Digest
-    from .._pins import Pins
+    from .._core.pins import Pins
+    from .._kube.state import Digest
 
 _NETWORK_IMAGES = {
     "calico": ("calico/node", "calico-node"),

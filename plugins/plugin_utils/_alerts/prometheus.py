@@ -18,11 +18,11 @@ from urllib.parse import unquote, urlencode
 from ansible.module_utils.basic import missing_required_lib
 from ansible.module_utils.urls import open_url
 
-from ...module_utils._artifacts.urls import is_web_url
-from ...module_utils._cluster.api import MAX_REPLY, Failure
-from ...module_utils._errors import InputError
-from ...module_utils._excerpts import quoted, system_reason
-from ...module_utils._redaction import split_login
+from ...module_utils._core.errors import InputError
+from ...module_utils._core.excerpts import quoted, system_reason
+from ...module_utils._core.redaction import split_login
+from ...module_utils._http.urls import is_web_url
+from ...module_utils._kube.api import MAX_REPLY, Failure
 from .model import Need, Reads, Rule, Server
 from .promql import reads_of
 

@@ -22,7 +22,7 @@ from ansible.plugins.loader import become_loader, connection_loader
 from ansible.template import Templar
 from ansible.utils.display import Display
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .variables import Variables
 
 ANSWER = '"answer":'

@@ -18,7 +18,7 @@ from ansible.playbook.task import Task
 from ansible.utils.vars import combine_vars
 from ansible.vars.hostvars import HostVars
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .memo import Memo
 from .play_layers import Layer, PlayLayers
 from .templates import as_text, load_trusted

@@ -16,7 +16,7 @@ from ansible.playbook.task import Task
 from ansible.release import __version__
 from ansible.utils.display import Display
 
-from ...module_utils._errors import located
+from ...module_utils._core.errors import located
 from .connections import own_action
 from .memo import Memo
 from .outside import Outside

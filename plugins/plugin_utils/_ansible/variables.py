@@ -18,7 +18,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .memo import Memo
 from .template_inputs import ANYTHING, FACT, WILDCARD, interpolate
 from .templates import as_text, is_template

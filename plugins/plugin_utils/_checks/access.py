@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from .._remote import Silence
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from .._engine.remote import Silence
 
 _REASONS = {
     "timeout": ("the host does not answer", "start the host, open SSH to it, or correct ansible_host"),

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils._cluster.nodes import Node
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._core.wording import some
+from ...module_utils._kube.nodes import Node
 
 _NO_ROUTE = ("127.0.0.1", "::1")
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._cluster.api import Failure
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._kube.api import Failure
 from .._alerts.gaps import Gap, Why, gaps
 from .._alerts.model import Rule, Server
 

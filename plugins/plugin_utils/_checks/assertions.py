@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem, skipped
-from .._report.wording import counted
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem, skipped
+from ...module_utils._core.wording import counted
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
 
 
 class State(Enum):

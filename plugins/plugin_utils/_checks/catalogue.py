@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from ...module_utils._findings import DECLARED, Declaration
+from ...module_utils._core.findings import DECLARED, Declaration
 
 
 @cache

@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...module_utils._cluster.nodes import Node
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from ...module_utils._pins import RUNTIME_OF
-from ...module_utils._versions import find_version
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._core.pins import RUNTIME_OF
+from ...module_utils._core.versions import find_version
+from ...module_utils._core.wording import some
+from ...module_utils._kube.nodes import Node
 
 _PLAYBOOKS = {
     "kube_control_plane": "list it last in kube_control_plane, and run cluster.yml",

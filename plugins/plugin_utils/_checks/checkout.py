@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from .._kubespray.checkout import OPTION, Kubespray
-from .._kubespray.marks import Marks
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import some
+from .._plan.kubespray.checkout import OPTION, Kubespray
+from .._plan.kubespray.marks import Marks
 
 
 @check(

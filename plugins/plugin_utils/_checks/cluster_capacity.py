@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from ipaddress import ip_interface, ip_network
 
-from ...module_utils._cluster.digest import Digest
-from ...module_utils._cluster.ipam import Ipam
-from ...module_utils._cluster.nodes import Node
-from ...module_utils._cluster.settings import NodeRanges
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from .._report.wording import counted
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import counted
+from ...module_utils._kube.ipam import Ipam
+from ...module_utils._kube.nodes import Node
+from ...module_utils._kube.settings import NodeRanges
+from ...module_utils._kube.state import Digest
 from .cluster_settings import live_plugins
 
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_network
 
-from ...module_utils._cluster.daemonsets import DaemonSet
-from ...module_utils._cluster.digest import Digest
-from ...module_utils._cluster.ipam import Ipam
-from ...module_utils._cluster.settings import LiveSettings
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem, skipped
-from ...module_utils._pins import Pins
-from ...module_utils._versions import Version, find_version
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem, skipped
+from ...module_utils._core.pins import Pins
+from ...module_utils._core.versions import Version, find_version
+from ...module_utils._kube.daemonsets import DaemonSet
+from ...module_utils._kube.ipam import Ipam
+from ...module_utils._kube.settings import LiveSettings
+from ...module_utils._kube.state import Digest
 from .._plan.needs import Assumptions
 
 _AGENTS = {

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ...module_utils._cluster.settings import Readiness
-from ...module_utils._durations import spoken
-from ...module_utils._findings import Finding, Status, problem
-from ...module_utils._host.member import Member
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.findings import Finding, Status, problem
+from ...module_utils._kube.settings import Readiness
+from ...module_utils._probes.host.control_plane import Member
 from .._certificates import certificates, moment
 
 _SOON = 7 * 86400

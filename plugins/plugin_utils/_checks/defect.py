@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._findings import Finding, check, passed, problem
-from .._kubespray.defects import DEFECTS, Situation
+from ...module_utils._core.findings import Finding, check, passed, problem
+from .._plan.kubespray.defects import DEFECTS, Situation
 
 
 @check(

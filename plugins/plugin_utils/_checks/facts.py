@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from .._kubespray.fact_needs import GUARD
-from .._remote import Silence
-from .._report.wording import counted, some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import counted, some
+from .._engine.remote import Silence
+from .._plan.kubespray.fact_needs import GUARD
 
 _OR_SCALE = "or run scaleguard.kube.scale, which gathers them"
 

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._core.wording import some
 
 _DNS_NAME = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 _LONGEST = 63

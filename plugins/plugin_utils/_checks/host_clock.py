@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._durations import spoken
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from ...module_utils._host.clock import Clock
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._probes.host.clock import Clock
 from .._certificates import certificates, moment
 
 # Less than the 40 s after which a silent node is given up, and far more than the measurement's error.

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...module_utils._artifacts.proxies import is_loopback
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._http.proxies import is_loopback
 from .._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, DnsNeeds
 
 _ADD_SERVER = f"give the host a name server in {HOST_RESOLVER}, or set upstream_dns_servers"

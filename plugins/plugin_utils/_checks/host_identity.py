@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ...module_utils._cluster.nodes import Node
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._core.wording import some
+from ...module_utils._kube.nodes import Node
 
 _MARKS = {
     "machine_id": ("machine-id", "remove /etc/machine-id on the clone, run systemd-machine-id-setup, and reboot"),

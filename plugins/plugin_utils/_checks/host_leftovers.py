@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
-from ...module_utils._host.leftovers import CNI_DIRECTORY, Kubeconfig, Leftovers
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._core.wording import counted, some
+from ...module_utils._probes.host.leftovers import CNI_DIRECTORY, Kubeconfig, Leftovers
 from .._certificates import certificates, is_foreign, moment
 from .._plan.needs import Needs
-from .._report.wording import counted, some
 
 _RESET = "clean the host with kubespray's reset.yml under --limit, or with `kubeadm reset`"
 _LOCAL_PROXIES = ("nginx-proxy.yml", "haproxy.yml")

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem, skipped
-from ...module_utils._host.packages import Packages
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem, skipped
+from ...module_utils._core.wording import some
+from ...module_utils._probes.host.packages import Packages
 
 
 @check(

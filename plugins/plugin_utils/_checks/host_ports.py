@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
-from ...module_utils._host.listeners import Listener
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._probes.host.listeners import Listener
 from .._plan.needs import Port
 
 EVERY_ADDRESS = {"", "0.0.0.0", "::"}  # noqa: S104 - compared, never bound

@@ -9,8 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
-from ...module_utils._host.storage import Volume
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._probes.host.storage import Volume
 from .._plan.needs import MIB, Directory, Needs, Use
 
 _ROOM_FOR_IMAGES = 2048 * MIB

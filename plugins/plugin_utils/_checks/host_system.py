@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...module_utils._findings import Finding, Status, check, or_else, passed, problem
-from ...module_utils._host.system import ModuleState, System
-from ...module_utils._versions import find_version
+from ...module_utils._core.findings import Finding, Status, check, or_else, passed, problem
+from ...module_utils._core.versions import find_version
+from ...module_utils._probes.host.system import ModuleState, System
 from .._plan.needs import KernelModule, SystemNeeds
 
 

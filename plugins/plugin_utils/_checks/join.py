@@ -12,11 +12,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...module_utils._arrival.model import Decision, Request
-from ...module_utils._cluster.api import Failure
-from ...module_utils._durations import spoken
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from ...module_utils._watch.model import (
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import counted
+from ...module_utils._kube.api import Failure
+from ...module_utils._kube.arrival.model import Decision, Request
+from ...module_utils._kube.watch.model import (
     MACHINE,
     MACHINE_POOL,
     NODE_CLAIM,
@@ -28,7 +29,6 @@ from ...module_utils._watch.model import (
     Watch,
     resource,
 )
-from .._report.wording import counted
 
 _YOUTH = 3600
 """A node that stops being Ready later in its life has joined, and is a matter for other alerts."""

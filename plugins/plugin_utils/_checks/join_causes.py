@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._durations import spoken
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from ...module_utils._watch.model import (
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import some
+from ...module_utils._kube.watch.model import (
     CONTROL_PLANE,
     EKSA_CLUSTER,
     EVENTS,
@@ -26,7 +27,6 @@ from ...module_utils._watch.model import (
     Watch,
     resource,
 )
-from .._report.wording import some
 from .join import not_seen, settled, unread, with_reason
 
 _LOOP = 3

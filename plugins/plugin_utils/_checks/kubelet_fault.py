@@ -5,12 +5,12 @@
 
 from __future__ import annotations
 
-from ...module_utils._arrival.symptoms import symptom_in
 from ...module_utils._checks.arrival import Clues, misnamed, stopped
-from ...module_utils._findings import Finding
-from ...module_utils._host.kubelet import Kubelet
+from ...module_utils._core.findings import Finding
+from ...module_utils._kube.arrival.symptoms import symptom_in
+from ...module_utils._probes.host.kubelet import Kubelet
 from .._certificates import is_foreign
-from .._remote import Silence
+from .._engine.remote import Silence
 
 _NEEDS_A_PERSON = frozenset(
     {

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...module_utils._arrival.model import Agent, Arrivals, Expected, NodeState
-from ...module_utils._arrival.stages import agents_of, broken_everywhere, works
-from ...module_utils._arrival.symptoms import symptom_in
 from ...module_utils._checks.cluster import unread
-from ...module_utils._cluster.pods import Pod
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._kube.arrival.model import Agent, Arrivals, Expected, NodeState
+from ...module_utils._kube.arrival.stages import agents_of, broken_everywhere, works
+from ...module_utils._kube.arrival.symptoms import symptom_in
+from ...module_utils._kube.pods import Pod
 
 Warnings = Mapping[str, Sequence[str]]
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from ...module_utils._host.knocks import KUBELET_PORT, Knock
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._probes.host.port_probes import KUBELET_PORT, Knock
 
 _OPEN_IT = f"allow TCP {KUBELET_PORT} from the control plane, in the host's firewall and in any between"
 _FAULTS = {

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._arrival.model import NodeState
-from ...module_utils._arrival.stages import is_start_up
-from ...module_utils._cluster.daemonsets import Taint
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from ...module_utils._versions import find_version
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.versions import find_version
+from ...module_utils._core.wording import some
+from ...module_utils._kube.arrival.model import NodeState
+from ...module_utils._kube.arrival.stages import is_start_up
+from ...module_utils._kube.daemonsets import Taint
 
 
 @dataclass(frozen=True)

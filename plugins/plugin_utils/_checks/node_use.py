@@ -9,15 +9,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils._arrival.inspection import LATE, NodeInspection
-from ...module_utils._arrival.model import Arrivals, Decision, NodeState
-from ...module_utils._arrival.smoke import NAMESPACE, NO_DNS, NO_SERVICE, NO_TOOL, Smoke
 from ...module_utils._checks.arrival import Clues
 from ...module_utils._checks.cluster import unread
-from ...module_utils._cluster.api import Failure
-from ...module_utils._cluster.pods import Pod
-from ...module_utils._excerpts import quoted
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.excerpts import quoted
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._kube.api import Failure
+from ...module_utils._kube.arrival.model import Arrivals, Decision, NodeState
+from ...module_utils._kube.arrival.smoke import NAMESPACE, NO_DNS, NO_SERVICE, NO_TOOL, Smoke
+from ...module_utils._kube.arrival.use import LATE, NodeInspection
+from ...module_utils._kube.pods import Pod
 from .node_agents import pod_trouble
 
 _FIRST_SCRAPE = 120

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._core.wording import some
 
 _NEAREST = 3
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
 from .._pools.model import CONTROL_PLANE, VERSION, Change, Hidden, Provider, Unknown, Value
 
 

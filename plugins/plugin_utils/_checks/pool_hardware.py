@@ -10,14 +10,14 @@ from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from ...module_utils._versions import Version, find_version
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.versions import Version, find_version
+from ...module_utils._core.wording import counted, some
 from .._pools.model import Change, Labels, selector
-from .._report.wording import counted, some
 from .pool import steps
 
 if TYPE_CHECKING:
-    from ...module_utils._cluster.eks_anywhere import Fleet, Hardware
+    from ...module_utils._kube.eks_anywhere import Fleet, Hardware
     from .._pools.hardware_csv import HardwareList, Row
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...module_utils._findings import Finding, Status, check, passed, problem
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem
+from ...module_utils._core.wording import some
 
 
 @check(

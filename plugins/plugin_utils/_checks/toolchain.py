@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from ...module_utils._versions import find_version
-from .._kubespray.toolchain import Package, Toolchain
-from .._report.wording import some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.versions import find_version
+from ...module_utils._core.wording import some
+from .._plan.kubespray.toolchain import Package, Toolchain
 
 with suppress(ImportError):  # ansible-core requires it, but ansible-test imports plugins without
     from packaging.specifiers import SpecifierSet

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._checks.cluster import unread
-from ...module_utils._cluster.snapshot import Snapshot
-from ...module_utils._findings import Finding, Status, check, passed, problem, skipped
-from .._report.wording import counted, some
+from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
+from ...module_utils._core.wording import counted, some
+from ...module_utils._kube.snapshot import Snapshot
 
 
 @check(

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...module_utils._artifacts.model import Artifacts, Image
-from ...module_utils._cluster.daemonsets import DaemonSet
+from ...module_utils._kube.daemonsets import DaemonSet
+from ...module_utils._probes.artifacts.model import Artifacts, Image
 
 _KUBE_PROXY = "kube-proxy"
 

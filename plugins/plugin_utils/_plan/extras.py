@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from ...module_utils._artifacts.entries import file_from, image_from
+from ...module_utils._probes.artifacts.entries import file_from, image_from
 from .._ansible.variables import Variables
 from .model import Plan
 

@@ -5,14 +5,14 @@
 
 from __future__ import annotations
 
-from ...module_utils._artifacts.model import Artifacts
-from ...module_utils._join.model import Join
-from ...module_utils._pins import Pins
+from ...module_utils._core.pins import Pins
+from ...module_utils._probes.artifacts.model import Artifacts
+from ...module_utils._probes.join.model import Join
 from .._ansible.variables import Variables
 from .._checks.cache import artifact_cache
 from .._checks.pin import Cause, Fault, version_pin
-from .._kubespray.host import node_name
-from .._kubespray.pins import version_of
+from .kubespray.host import node_name
+from .kubespray.pins import version_of
 from .model import Fetch, Plan
 
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils._artifacts.model import Artifacts
-from ...module_utils._findings import Finding
-from ...module_utils._join.model import Join
-from ...module_utils._pins import Pins
+from ...module_utils._core.findings import Finding
+from ...module_utils._core.pins import Pins
+from ...module_utils._probes.artifacts.model import Artifacts
+from ...module_utils._probes.join.model import Join
 
 CONTROLLER = "localhost"
 ARTIFACTS, JOIN = "artifacts", "join"

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
-from ...module_utils._cluster.settings import LiveSettings
-from ...module_utils._host.knocks import KUBELET_PORT
-from ...module_utils._host.packages import PackageQuestion
+from ...module_utils._kube.settings import LiveSettings
+from ...module_utils._probes.host.packages import PackageQuestion
+from ...module_utils._probes.host.port_probes import KUBELET_PORT
 
 MIB = 2**20
 HOST_RESOLVER = "/etc/resolv.conf"

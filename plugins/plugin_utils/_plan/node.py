@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...module_utils._cluster.daemonsets import Taint
+from ...module_utils._kube.daemonsets import Taint
 
 if TYPE_CHECKING:
     from .._ansible.variables import Variables

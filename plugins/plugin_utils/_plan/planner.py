@@ -9,15 +9,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from ...module_utils._findings import Finding
+from ...module_utils._core.findings import Finding
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
 from .._ansible.variables import Variables
-from .._checks.run import attempt
-from .._kubespray.checkout import Kubespray
-from .._kubespray.scale import Scale
+from .._engine.faults import attempt
 from .extras import FILES, IMAGES, with_extras
 from .kubeadm import kubeadm_plan
+from .kubespray.checkout import Kubespray
+from .kubespray.scale import Scale
 from .model import Plan
 
 Facts = Mapping[str, Mapping[str, object]]

@@ -14,9 +14,9 @@ from typing import Any
 import yaml
 from ansible.module_utils.common.yaml import SafeLoader
 
-from ...module_utils._concurrency import side_by_side
-from ...module_utils._durations import spoken
-from ...module_utils._errors import InputError
+from ...module_utils._core.concurrency import side_by_side
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.errors import InputError
 
 MAX_BYTES = 100 * 10**6
 MAX_SECONDS = 300

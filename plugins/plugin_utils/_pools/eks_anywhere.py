@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils._cluster.eks_anywhere import GROUP, FleetQuestion, LiveCluster, fingerprint
+from ...module_utils._kube.eks_anywhere import GROUP, FleetQuestion, LiveCluster, fingerprint
 from .documents import Field
 from .model import CONTROL_PLANE, VERSION, Change, Hidden, Labels, Pool, Provider, Value
 

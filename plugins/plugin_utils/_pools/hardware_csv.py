@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .documents import read_bytes
 from .model import Labels
 

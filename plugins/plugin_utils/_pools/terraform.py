@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...module_utils._errors import InputError
-from ...module_utils._versions import Version, find_version
+from ...module_utils._core.errors import InputError
+from ...module_utils._core.versions import Version, find_version
 from .documents import Field, read_bytes
 from .model import Change, Hidden, Pool, Provider, Unknown, Value
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import json
 
-from ...module_utils._findings import Status
-from ...module_utils._records import to_plain
+from ...module_utils._core.findings import Status
+from ...module_utils._core.records import to_plain
 from .model import Report, Verdict
 
 FORMAT = 1

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...module_utils._findings import Finding, Status
+from ...module_utils._core.findings import Finding, Status
+from ...module_utils._core.wording import printable
 from .model import Report
-from .wording import printable
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

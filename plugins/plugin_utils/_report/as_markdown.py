@@ -8,10 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ...module_utils._findings import Status
+from ...module_utils._core.findings import Status
+from ...module_utils._core.wording import printable, some
 from .entries import Entry, entries, headline, tally
 from .model import Report
-from .wording import printable, some
 
 # An underscore inside a word is no emphasis, and variable names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._findings import Finding
+from ...module_utils._core.findings import Finding
+from ...module_utils._core.wording import printable, some
 from .entries import Entry, entries, headline, tally
 from .model import Report, Verdict
-from .wording import printable, some
 
 _INDENT = " " * 6
 _SHOWN = 4

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...module_utils._findings import BLOCKED, Finding, Status
+from ...module_utils._core.findings import BLOCKED, Finding, Status
+from ...module_utils._core.wording import counted, some
 from .model import Report, Verdict
-from .wording import counted, some
 
 _TALLY = (
     (Status.PASS, "passed"),

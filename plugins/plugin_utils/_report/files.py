@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .as_json import as_json
 from .as_junit import as_junit
 from .as_markdown import as_markdown

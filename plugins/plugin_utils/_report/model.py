@@ -10,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from ...module_utils._findings import Finding, Status
-from ...module_utils._records import from_plain, to_plain
-from ...module_utils._redaction import redact_all
+from ...module_utils._core.findings import Finding, Status
+from ...module_utils._core.records import from_plain, to_plain
+from ...module_utils._core.redaction import redact_all
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from .._settings import Settings
+    from .._engine.settings import Settings
 
 
 class Verdict(Enum):

@@ -13,18 +13,18 @@ from typing import Any, ClassVar
 
 from ansible.plugins.action import ActionBase
 
-from ...module_utils._errors import InputError
-from ...module_utils._findings import Finding, Status, problem
-from ...module_utils._redaction import redact
+from ...module_utils._core.errors import InputError
+from ...module_utils._core.findings import Finding, Status, problem
+from ...module_utils._core.redaction import redact
 from .._ansible.dynamic_groups import gained_by
 from .._ansible.inventory import Inventory
 from .._ansible.once import once_for_the_play
 from .._ansible.self_test import CORE, broken_parts
-from .._checks.run import ANSIBLE, INPUT, attempt
+from .._engine.faults import ANSIBLE, INPUT, attempt
+from .._engine.settings import SUMMARY
 from .._report.as_json import summary
 from .._report.files import remove_reports, write_reports
 from .._report.model import Outcome, Report, Verdict
-from .._settings import SUMMARY
 from .reporting import Reporter
 from .run import Run
 from .site import site_findings

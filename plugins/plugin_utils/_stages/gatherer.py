@@ -5,11 +5,11 @@
 
 from __future__ import annotations
 
-from ...module_utils._host.survey import Survey
+from ...module_utils._probes.host.facts import Survey
 from .._ansible.variables import Variables
-from .._kubespray.checkout import Kubespray
-from .._kubespray.facts import facts_to_keep
-from .._remote import Silence
+from .._engine.remote import Silence
+from .._plan.kubespray.checkout import Kubespray
+from .._plan.kubespray.facts import facts_to_keep
 from .run import Run
 
 NODE_GROUPS = ("kube_control_plane", "kube_node", "calico_rr")

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ...module_utils._checks.cluster import health
-from ...module_utils._cluster.eks_anywhere import Fleet, read_fleet
-from ...module_utils._errors import InputError
-from ...module_utils._findings import Finding
+from ...module_utils._core.errors import InputError
+from ...module_utils._core.findings import Finding
+from ...module_utils._kube.eks_anywhere import Fleet, read_fleet
 from .._checks.pool import mixed_change, operation
 from .._checks.pool_hardware import csv_faults, hardware, no_change
 from .._pools.arm import is_arm, read_arm
@@ -24,7 +24,7 @@ from .._report.model import Outcome
 
 if TYPE_CHECKING:
     from .._cluster import Cluster
-    from .._settings import Settings
+    from .._engine.settings import Settings
 
 _CHECKS = (mixed_change, operation, hardware, no_change)
 

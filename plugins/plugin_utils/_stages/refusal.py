@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 from ansible.errors import AnsibleError, AnsibleLookupError
 from ansible.parsing.dataloader import DataLoader
 
-from ...module_utils._errors import InputError
+from ...module_utils._core.errors import InputError
 from .._ansible.controller import variables_of_all
 from .._ansible.variables import Variables
-from .._checks.run import bad_input
+from .._engine.faults import bad_input
 from .reporting import Reporter
 
 

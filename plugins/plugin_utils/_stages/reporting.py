@@ -17,13 +17,13 @@ from pathlib import Path
 
 import yaml
 
-from ...module_utils._findings import Finding, Status, problem
+from ...module_utils._core.findings import Finding, Status, problem
 from .._ansible.controller import option, say
-from .._checks.run import COMPLETED
+from .._engine.faults import COMPLETED
+from .._engine.settings import Settings
 from .._report.console import console
 from .._report.files import write_reports
 from .._report.model import Outcome, Report, Verdict, conclude
-from .._settings import Settings
 
 _NOTHING_CHECKED = problem(
     Status.WARN, "not_checked", "every check was left out", fix="take some of them out of scaleguard_skip"

@@ -10,19 +10,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ...module_utils._errors import InputError
-from ...module_utils._findings import Finding
-from ...module_utils._host.survey import Survey
+from ...module_utils._core.errors import InputError
+from ...module_utils._core.findings import Finding
+from ...module_utils._probes.host.facts import Survey
 from .._ansible.controller import roles_path
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
-from .._checks.run import bad_input
 from .._cluster import Cluster
-from .._kubespray.checkout import Kubespray, TooOldError, find_kubespray
-from .._kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
+from .._engine.faults import bad_input
+from .._engine.remote import Remote, Silence
+from .._engine.settings import Settings, read_settings
+from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
+from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
 from .._plan.planner import Planner
-from .._remote import Remote, Silence
-from .._settings import Settings, read_settings
 
 if TYPE_CHECKING:
     from .._ansible.variables import Variables

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ...module_utils._findings import Finding
-from .._checks.run import judged
+from ...module_utils._core.findings import Finding
+from .._engine.faults import judged
 from .._site import VARIABLE, place, read_findings
 from .run import Run
 

@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival import smoke
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster import api as api_module
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import ApiError
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.client import through_client
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.kubectl import through_kubectl
-from ansible_collections.scaleguard.kube.plugins.module_utils._watch.model import WatchQuestion
-from ansible_collections.scaleguard.kube.plugins.module_utils._watch.reading import read_watch
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube import api as api_module
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model import WatchQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.reading import read_watch
 from tests.lab.artifacts.scripted import Answer, Raw
 from tests.lab.loopback.front import front, refusal, relayed
 

@@ -8,11 +8,11 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.smoke import LABEL
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster import canary
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.client import through_client
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.timestamps import parse_time
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.tokens import SECRETS, decoded
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube import canary
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.smoke import LABEL
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.timestamps import parse_time
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import SECRETS, decoded
 from tests.lab.artifacts.scripted import Raw, Scripted
 from tests.lab.loopback import kubelets
 from tests.lab.process import wait_until

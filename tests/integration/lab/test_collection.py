@@ -9,4 +9,4 @@ from tests.lab.collection import COLLECTION, install_from_git, install_tarball
 def test_installs(install, tmp_path):
     installed = install(tmp_path) / COLLECTION
     assert (installed / "MANIFEST.json").is_file()
-    assert (installed / "plugins/module_utils/_findings.py").is_file()
+    assert (installed / "plugins/module_utils/_core/findings.py").is_file()

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....module_utils._checks.cluster import health
-from ....module_utils._cluster.api import Failure
-from ....module_utils._findings import Finding
-from ....module_utils._watch.model import NODES, Watch, WatchQuestion
-from ....module_utils._watch.reading import PATIENCE, read_watch
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.api import Failure
+from ....module_utils._kube.watch.model import NODES, Watch, WatchQuestion
+from ....module_utils._kube.watch.reading import PATIENCE, read_watch
 from ..._alerts.model import Server
 from ..._alerts.prometheus import REQUESTS, parse_address, read_server
 from ..._checks.alert import series
 from ..._checks.groups import no_node_name
 from ..._checks.join import missing, stuck
 from ..._checks.join_causes import churn, controller, token
-from ..._checks.run import attempt, blocked_by
-from ..._remote import Call, Silence
+from ..._engine.faults import attempt, blocked_by
+from ..._engine.remote import Call, Silence
 from ..._report.model import Outcome
 from ..run import Run
 

@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ....module_utils._findings import Finding, Status
-from ....module_utils._watch.model import NODE_CLAIM, NODES, Watch, resource
+from ....module_utils._core.findings import Finding, Status
+from ....module_utils._core.wording import printable
+from ....module_utils._kube.watch.model import NODE_CLAIM, NODES, Watch, resource
 from ..._report.files import write_atomically
 from ..._report.model import Report
-from ..._report.wording import printable
 from .sweep import CHECKS
 
 NAMED = 50

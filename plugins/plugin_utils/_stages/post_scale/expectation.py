@@ -9,17 +9,17 @@ from collections.abc import Collection
 from functools import partial
 from ipaddress import ip_address
 
-from ....module_utils._arrival.model import Expected
 from ....module_utils._checks.arrival import registered
-from ....module_utils._cluster.snapshot import Snapshot
-from ....module_utils._errors import InputError
-from ....module_utils._findings import Finding
+from ....module_utils._core.errors import InputError
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.arrival.model import Expected
+from ....module_utils._kube.snapshot import Snapshot
 from ..._ansible.variables import Failure
 from ..._checks.groups import no_node_name
 from ..._checks.node_spec import NodeSpec
-from ..._checks.run import attempt, bad_input
-from ..._kubespray.host import families
-from ..._kubespray.pins import version_of
+from ..._engine.faults import attempt, bad_input
+from ..._plan.kubespray.host import families
+from ..._plan.kubespray.pins import version_of
 from ..._plan.node import given_labels, given_taints
 from ..run import Run
 

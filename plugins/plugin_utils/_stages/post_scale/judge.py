@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._arrival.model import Arrivals
-from ....module_utils._arrival.stages import is_silent
 from ....module_utils._checks.arrival import Clues, ready, registered
 from ....module_utils._checks.cluster import health
-from ....module_utils._findings import Finding, Status, about
+from ....module_utils._core.findings import Finding, Status, about
+from ....module_utils._kube.arrival.model import Arrivals
+from ....module_utils._kube.arrival.stages import is_silent
 from ..._checks.node_agents import agents
 from ..._checks.node_spec import NodeSpec, spec
 from ..._checks.node_use import kubelet_api, smoke

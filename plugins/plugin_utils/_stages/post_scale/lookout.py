@@ -11,14 +11,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from ....module_utils._checks.arrival import Clues
-from ....module_utils._cluster.digest import Digest, DigestQuestion, read_digest
-from ....module_utils._cluster.tokens import ClusterInfo, parse_token
-from ....module_utils._errors import InputError
-from ....module_utils._host.kubelet import Kubelet, KubeletQuestion
+from ....module_utils._core.errors import InputError
+from ....module_utils._kube.state import Digest, DigestQuestion, read_digest
+from ....module_utils._kube.tokens import ClusterInfo, parse_token
+from ....module_utils._probes.host.kubelet import Kubelet, KubeletQuestion
 from ..._checks.kubelet_fault import host_clues, is_hopeless
-from ..._kubespray.host import directories_of
-from ..._kubespray.join import token_of
-from ..._remote import Call
+from ..._engine.remote import Call
+from ..._plan.kubespray.host import directories_of
+from ..._plan.kubespray.join import token_of
 from ..run import Run
 
 

@@ -10,11 +10,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils._arrival.inspection import PATIENCE, NodeInspection, NodeInspectionQuestion, inspect_nodes
-from ....module_utils._arrival.model import Arrivals
-from ....module_utils._arrival.stages import Stage, stage_of
 from ....module_utils._checks.arrival import Clues
-from ....module_utils._cluster.snapshot import Snapshot
+from ....module_utils._kube.arrival.model import Arrivals
+from ....module_utils._kube.arrival.stages import Stage, stage_of
+from ....module_utils._kube.arrival.use import PATIENCE, NodeInspection, NodeInspectionQuestion, inspect_nodes
+from ....module_utils._kube.snapshot import Snapshot
 from ..run import Run
 from .expectation import expect, spec_of
 from .lookout import Lookout

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ....module_utils._arrival.inspection import NodeInspection
-from ....module_utils._arrival.model import Arrivals, Expected
-from ....module_utils._arrival.smoke import Smoke
 from ....module_utils._checks.arrival import Clues
-from ....module_utils._cluster.api import Failure
-from ....module_utils._cluster.snapshot import Snapshot
+from ....module_utils._kube.api import Failure
+from ....module_utils._kube.arrival.model import Arrivals, Expected
+from ....module_utils._kube.arrival.smoke import Smoke
+from ....module_utils._kube.arrival.use import NodeInspection
+from ....module_utils._kube.snapshot import Snapshot
 from ..._checks.node_spec import NodeSpec
 
 

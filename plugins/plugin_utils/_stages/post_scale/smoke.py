@@ -10,8 +10,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ....module_utils._arrival.smoke import PATIENCE, Smoke, SmokeQuestion, run_smoke
-from ..._report.wording import counted, some
+from ....module_utils._core.wording import counted, some
+from ....module_utils._kube.arrival.smoke import PATIENCE, Smoke, SmokeQuestion, run_smoke
 from ..run import Run
 from .waiting import SLICE, tell
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ....module_utils._cluster.snapshot import Snapshot, SnapshotQuestion, read_snapshot
+from ....module_utils._kube.snapshot import Snapshot, SnapshotQuestion, read_snapshot
 from ..run import Run
 
 _PATIENCE = 12

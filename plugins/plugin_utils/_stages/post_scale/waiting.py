@@ -12,14 +12,14 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
-from ....module_utils._arrival.model import Arrivals, Expected
-from ....module_utils._arrival.stages import Stage, stage_of
-from ....module_utils._arrival.wait import PATIENCE, WaitQuestion, wait_for_nodes
-from ....module_utils._cluster.api import AWAY
-from ....module_utils._durations import spoken
-from ....module_utils._redaction import redact
+from ....module_utils._core.durations import spoken
+from ....module_utils._core.redaction import redact
+from ....module_utils._core.wording import printable, some
+from ....module_utils._kube.api import AWAY
+from ....module_utils._kube.arrival.model import Arrivals, Expected
+from ....module_utils._kube.arrival.stages import Stage, stage_of
+from ....module_utils._kube.arrival.wait import PATIENCE, WaitQuestion, wait_for_nodes
 from ..._ansible.controller import say
-from ..._report.wording import printable, some
 from ..run import Run
 from .lookout import Lookout
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._cluster.api import AWAY, Failure
-from ....module_utils._cluster.canary import Canary, CanaryResult, new_token, set_canary
-from ....module_utils._cluster.tokens import Token, parse_token
+from ....module_utils._kube.api import AWAY, Failure
+from ....module_utils._kube.canary import Canary, CanaryResult, new_token, set_canary
+from ....module_utils._kube.tokens import Token, parse_token
 from ..run import Run
 from .scene import CanaryRun
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....module_utils._findings import Finding, Status, problem
+from ....module_utils._core.findings import Finding, Status, problem
+from ....module_utils._core.wording import some
 from ..._ansible.controller import inventory_paths
 from ..._checks.checkout import checkout
-from ..._checks.run import COMPLETED
-from ..._kubespray.checkout import checkouts_near
-from ..._kubespray.marks import Marks, marks_of_kubespray
-from ..._report.wording import some
+from ..._engine.faults import COMPLETED
+from ..._plan.kubespray.checkout import checkouts_near
+from ..._plan.kubespray.marks import Marks, marks_of_kubespray
 from ..run import Run
 from .scene import Scene
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..._kubespray.facts import ADDRESS_FACTS
-from ..._remote import Silence
+from ..._engine.remote import Silence
+from ..._plan.kubespray.facts import ADDRESS_FACTS
 from ..run import Run
 
 _BATCH = 100

@@ -9,22 +9,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils._artifacts.model import Artifacts
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._cluster.settings import LiveSettings
-from ....module_utils._findings import Finding
-from ....module_utils._host.inspection import InspectionQuestion
-from ....module_utils._host.probes import Probed, ProbeQuestion
-from ....module_utils._host.survey import Survey
-from ....module_utils._join.visits import plan_visits
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.settings import LiveSettings
+from ....module_utils._kube.state import Digest
+from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.state import InspectionQuestion
+from ....module_utils._probes.join.api_probes import plan_visits
+from ....module_utils._probes.together import Probed, ProbeQuestion
 from ..._ansible.playbook import fact_variables
-from ..._checks.run import attempt
-from ..._kubespray.assumptions import assumptions_for
-from ..._kubespray.host import bin_dir_of, directories_of
-from ..._kubespray.host_needs import needs_for
+from ..._engine.faults import attempt
+from ..._engine.remote import Call
+from ..._plan.kubespray.assumptions import assumptions_for
+from ..._plan.kubespray.host import bin_dir_of, directories_of
+from ..._plan.kubespray.host_needs import needs_for
 from ..._plan.model import JOIN
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, kubeadm_needs
-from ..._remote import Call
 from ..run import Run
 from .links import addresses_of, link_of, node_address
 from .scene import ControlPlane, NewHost

@@ -9,22 +9,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._cluster.nodes import Node
-from ....module_utils._findings import Finding, Status, about
-from ....module_utils._host.survey import Survey
+from ....module_utils._core.findings import Finding, Status, about
+from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.state import Digest
+from ....module_utils._probes.host.facts import Survey
 from ..._ansible.variables import Variables
 from ..._checks.address import Claim, address
 from ..._checks.assertions import settings
 from ..._checks.change import Joined, mixed_change, operation
 from ..._checks.groups import Layout, Member, groups
-from ..._checks.run import attempt, blocked_by
-from ..._kubespray.assertions import FILES, assertions
-from ..._kubespray.checkout import Kubespray
-from ..._kubespray.defects import kubeadm_runs_etcd
-from ..._kubespray.facts import given_address, own_address
-from ..._kubespray.pins import version_of
-from ..._kubespray.proxies import generates_no_proxy
+from ..._engine.faults import attempt, blocked_by
+from ..._plan.kubespray.assertions import FILES, assertions
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.defects import kubeadm_runs_etcd
+from ..._plan.kubespray.facts import given_address, own_address
+from ..._plan.kubespray.pins import version_of
+from ..._plan.kubespray.proxies import generates_no_proxy
 from ..run import Run
 from .links import addresses_of
 from .obstacles import not_run

@@ -11,16 +11,16 @@ from functools import partial
 
 from ....module_utils._checks import cluster, network, platform, version
 from ....module_utils._checks.artifact import ARTIFACT_CHECKS, images_can_be_pulled, judge_artifacts
-from ....module_utils._findings import Finding, Status, about
-from ....module_utils._host.survey import Survey
+from ....module_utils._core.findings import Finding, Status, about
+from ....module_utils._probes.host.facts import Survey
 from ..._checks.access import access
 from ..._checks.cache import artifact_cache
 from ..._checks.host_identity import Census
 from ..._checks.pin import Cause, version_pin
-from ..._checks.run import blocked_by, judged
 from ..._checks.scope import scope
+from ..._engine.faults import blocked_by, judged
+from ..._engine.remote import Silence
 from ..._plan.model import ARTIFACTS, JOIN, Plan
-from ..._remote import Silence
 from .judge_cluster import judge_capacity, judge_health
 from .judge_hosts import STATE_CHECKS, HostJudge, take_census
 from .obstacles import not_run

@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._checks.cluster import health, unread
-from ....module_utils._findings import Finding
-from ....module_utils._host.inspection import Inspection
+from ....module_utils._core.findings import Finding
+from ....module_utils._probes.host.state import Inspection
 from ..._checks.cluster_capacity import capacity
 from ..._checks.control_plane import equipped, lasting, ready
-from ..._checks.run import blocked_by
+from ..._engine.faults import blocked_by
 from .obstacles import against_cluster, not_asked
 from .scene import Scene
 

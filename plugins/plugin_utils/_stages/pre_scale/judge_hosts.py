@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from ....module_utils._checks.platform import as_it_will_be
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._findings import Declaration, Finding, Status, problem
-from ....module_utils._host.inspection import Inspection
-from ....module_utils._host.knocks import KUBELET_PORT
-from ....module_utils._host.survey import Survey
+from ....module_utils._core.findings import Declaration, Finding, Status, problem
+from ....module_utils._kube.state import Digest
+from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.port_probes import KUBELET_PORT
+from ....module_utils._probes.host.state import Inspection
 from ..._checks.cluster_settings import settings
 from ..._checks.host_clock import clock
 from ..._checks.host_dns import dns

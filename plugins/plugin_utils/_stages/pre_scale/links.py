@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._ansible.variables import Variables
 from ..._checks.node_network import Link
-from ..._kubespray.facts import own_address
+from ..._plan.kubespray.facts import own_address
 
 Facts = Mapping[str, Any]
 

@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import partial
 
-from ....module_utils._cluster.digest import PATIENCE, Digest, DigestQuestion, read_digest
-from ....module_utils._cluster.tokens import parse_token
-from ....module_utils._findings import Finding
-from ....module_utils._host.probes import Probed
-from ....module_utils._host.survey import Survey, SurveyQuestion
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.state import PATIENCE, Digest, DigestQuestion, read_digest
+from ....module_utils._kube.tokens import parse_token
+from ....module_utils._probes.host.facts import Survey, SurveyQuestion
+from ....module_utils._probes.together import Probed
 from ..._ansible.variables import Failure
 from ..._checks.groups import old_group_name
-from ..._checks.run import attempt
-from ..._kubespray.join import token_of
+from ..._engine.faults import attempt
+from ..._engine.remote import Call
+from ..._plan.kubespray.join import token_of
 from ..._plan.model import JOIN, Plan
-from ..._remote import Call
 from ..run import Run
 from .canary import create_canary, remove_canary
 from .inspections import ask_control_plane, with_needs

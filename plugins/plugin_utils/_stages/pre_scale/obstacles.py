@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ....module_utils._checks.cluster import unread
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._findings import Declaration, Finding, Status, problem
-from ....module_utils._host.inspection import Inspection
-from ..._remote import Silence
+from ....module_utils._core.findings import Declaration, Finding, Status, problem
+from ....module_utils._kube.state import Digest
+from ....module_utils._probes.host.state import Inspection
+from ..._engine.remote import Silence
 from .scene import Scene
 
 

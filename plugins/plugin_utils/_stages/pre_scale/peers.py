@@ -10,19 +10,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ....module_utils._cluster.nodes import Node
-from ....module_utils._host.survey import Survey
+from ....module_utils._kube.nodes import Node
+from ....module_utils._probes.host.facts import Survey
 from ..._checks.facts import Peer
-from ..._kubespray.checkout import Kubespray
-from ..._kubespray.fact_needs import GUARD, fact_needs
-from ..._kubespray.facts import (
-    HOSTNAME,
-    AddressFact,
-    access_address,
-    cached_address,
-    own_address,
-)
-from ..._remote import Silence
+from ..._engine.remote import Silence
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.fact_needs import GUARD, fact_needs
+from ..._plan.kubespray.facts import HOSTNAME, AddressFact, access_address, cached_address, own_address
 from ..gatherer import NODE_GROUPS, Gatherer
 from ..run import Run
 from .fact_cache import FactCache

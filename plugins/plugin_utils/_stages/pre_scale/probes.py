@@ -9,23 +9,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils._artifacts.images import image_architecture
-from ....module_utils._artifacts.model import Artifacts
 from ....module_utils._checks.artifact import images_can_be_pulled
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._cluster.tokens import parse_token
-from ....module_utils._findings import Finding
-from ....module_utils._host.inspection import InspectionQuestion
-from ....module_utils._host.probes import Probed, ProbeQuestion, run_probes
-from ....module_utils._host.survey import Survey
-from ....module_utils._join.probe import JoinQuestion
-from ....module_utils._join.visits import plan_visits
-from ..._checks.run import attempt, blocked_by
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.state import Digest
+from ....module_utils._kube.tokens import parse_token
+from ....module_utils._probes.artifacts.images import image_architecture
+from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.state import InspectionQuestion
+from ....module_utils._probes.join.api_probes import plan_visits
+from ....module_utils._probes.join.probe import JoinQuestion
+from ....module_utils._probes.together import Probed, ProbeQuestion, run_probes
+from ..._engine.faults import attempt, blocked_by
+from ..._engine.remote import Call
+from ..._engine.settings import Settings
 from ..._plan.agents import with_agents
 from ..._plan.model import ARTIFACTS, CONTROLLER, JOIN, Plan
 from ..._plan.node import given_labels, given_taints, own_labels
-from ..._remote import Call
-from ..._settings import Settings
 from ..run import Run
 from .inspections import inspection_of
 from .scene import CanaryRun, NewHost, Probe

@@ -8,17 +8,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ....module_utils._cluster.api import Failure
-from ....module_utils._cluster.digest import Digest
-from ....module_utils._cluster.tokens import Token
-from ....module_utils._findings import Finding
-from ....module_utils._host.inspection import Inspection
-from ....module_utils._host.probes import Probed, ProbeQuestion
-from ....module_utils._host.survey import Survey
+from ....module_utils._core.findings import Finding
+from ....module_utils._kube.api import Failure
+from ....module_utils._kube.state import Digest
+from ....module_utils._kube.tokens import Token
+from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.state import Inspection
+from ....module_utils._probes.together import Probed, ProbeQuestion
 from ..._checks.node_network import Link
+from ..._engine.remote import Silence
 from ..._plan.model import Plan
 from ..._plan.needs import Assumptions, Needs
-from ..._remote import Silence
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils._findings import Finding, Status, about
+from ....module_utils._core.findings import Finding, Status, about
 from ..._checks.access import access
 from ..._checks.address import address
 from ..._checks.assertions import settings
@@ -17,13 +17,13 @@ from ..._checks.change import mixed_change, operation
 from ..._checks.defect import defect
 from ..._checks.facts import facts
 from ..._checks.groups import groups
-from ..._checks.run import attempt, blocked_by, judged
 from ..._checks.scope import scope
 from ..._checks.toolchain import toolchain
-from ..._kubespray.checkout import Kubespray
-from ..._kubespray.defects import Situation
-from ..._kubespray.facts import address_fact
-from ..._kubespray.toolchain import read_toolchain
+from ..._engine.faults import attempt, blocked_by, judged
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.defects import Situation
+from ..._plan.kubespray.facts import address_fact
+from ..._plan.kubespray.toolchain import read_toolchain
 from ..run import Run
 from .inventory import judge_addresses, judge_change, judge_groups, judge_settings
 from .peers import Look

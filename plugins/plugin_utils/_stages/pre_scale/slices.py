@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....module_utils._checks import cluster, network
-from ....module_utils._findings import Finding, Status, problem
+from ....module_utils._core.findings import Finding, Status, problem
+from ....module_utils._core.wording import some
 from ..._checks.address import address
 from ..._checks.assertions import settings
 from ..._checks.change import mixed_change, operation
@@ -19,7 +20,6 @@ from ..._checks.facts import facts
 from ..._checks.groups import groups
 from ..._checks.host_identity import identity
 from ..._checks.scope import scope
-from ..._report.wording import some
 from ..run import Run
 from .scene import Scene
 

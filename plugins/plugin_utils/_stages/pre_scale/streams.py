@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ....module_utils._artifacts.model import File
-from ....module_utils._artifacts.observation import Cause, Download, Failure, FileObservation
-from ....module_utils._host.probes import Probed, ProbeQuestion
-from ..._remote import Call, Silence
+from ....module_utils._http.failures import Cause, Failure
+from ....module_utils._probes.artifacts.model import File
+from ....module_utils._probes.artifacts.observation import Download, FileObservation
+from ....module_utils._probes.together import Probed, ProbeQuestion
+from ..._engine.remote import Call, Silence
 from .scene import Probe
 
 _Key = tuple[tuple[str, ...], str]

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....module_utils._checks import network, token
-from ....module_utils._cluster.canary import LIFETIME
-from ....module_utils._cluster.tokens import parse_token
-from ....module_utils._durations import spoken
-from ....module_utils._findings import Finding, Status, about, problem
-from ..._checks.run import blocked_by
+from ....module_utils._core.durations import spoken
+from ....module_utils._core.findings import Finding, Status, about, problem
+from ....module_utils._kube.canary import LIFETIME
+from ....module_utils._kube.tokens import parse_token
+from ..._engine.faults import blocked_by
 from .scene import NewHost, Scene
 
 _SKIPPED = {

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._ansible.controller import OPTION_DEFAULTS
-from ..._settings import PREFIX
+from ..._engine.settings import PREFIX
 
 _FLAGS = {
     "become": "--become",

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from ....module_utils._host.survey import Survey
+from ....module_utils._probes.host.facts import Survey
 from ..._ansible.controller import roles_path
-from ..._kubespray.checkout import OPTION, find_kubespray
-from ..._kubespray.entry import require_same
+from ..._plan.kubespray.checkout import OPTION, find_kubespray
+from ..._plan.kubespray.entry import require_same
 from ..gatherer import Gatherer
 from ..run import Run
 

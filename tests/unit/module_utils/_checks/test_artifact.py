@@ -1,23 +1,22 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.model import (
+from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import ARTIFACT_CHECKS, judge_artifacts
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import Cause, Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
     Artifacts,
     Engine,
     File,
     Image,
     Runtime,
 )
-from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.observation import (
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.observation import (
     ArtifactObservation,
-    Cause,
     Download,
-    Failure,
     FileObservation,
     ImageObservation,
     Miss,
 )
-from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import ARTIFACT_CHECKS, judge_artifacts
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
 
 FILE = File("runc", "https://mirror/runc", "sha256:" + "0" * 64, variable="runc_download_url")
 IMAGE = Image("pause", "mirror/pause:3", variable="pod_infra_image_repo")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.platform import as_it_will_be, installed, platform
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.platform import Platform
-from ansible_collections.scaleguard.kube.plugins.module_utils._pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.platform import Platform
 
 HOST = Platform(kernel="6.1.0-18-amd64", glibc="2.36", cgroup_version=2)
 KUBESPRAY = Pins(

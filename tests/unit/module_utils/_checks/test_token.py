@@ -3,9 +3,9 @@
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.token import signer
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.control_plane import ControllerManager
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import Digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.tokens import Signatures
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.control_plane import ControllerManager
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import Signatures
 
 
 def judged(controllers, *, signatures=(), file_discovery=False, **manager):

@@ -1,11 +1,11 @@
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.version import drift, skew
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.daemonsets import DaemonSet
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import Digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
 
 CLUSTER = Digest(
     api_servers=("1.34.3",),

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._alerts import prometheus
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._alerts.prometheus import parse_address, read_server
 

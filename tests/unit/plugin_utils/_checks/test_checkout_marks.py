@@ -3,7 +3,7 @@ from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.variables import Variables
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.checkout import checkout
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.marks import marks_of_kubespray
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.marks import marks_of_kubespray
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.daemonsets import DaemonSet
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.digest import Digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.ipam import CalicoPool, Ipam
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.settings import LiveSettings, NodeRanges
-from ansible_collections.scaleguard.kube.plugins.module_utils._pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.pins import Pins
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.ipam import CalicoPool, Ipam
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings, NodeRanges
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_settings import settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.control_plane import lasting

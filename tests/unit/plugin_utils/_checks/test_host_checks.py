@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.observation import Cause, Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.clock import Clock
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.knocks import Knock
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.leftovers import Kubeconfig, Leftovers
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.listeners import Listener
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.packages import Packages, Source
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.storage import Volume
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.system import ModuleState, System
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import Cause, Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import Clock
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.leftovers import Kubeconfig, Leftovers
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Packages, Source
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import Knock
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_clock import clock
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_dns import dns
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_identity import Census, Machine, identity

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.model import Decision, Request
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._watch import model
-from ansible_collections.scaleguard.kube.plugins.module_utils._watch.model import (
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import Decision, Request
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch import model
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model import (
     Carrier,
     Discard,
     Lag,

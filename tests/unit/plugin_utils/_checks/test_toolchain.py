@@ -1,8 +1,8 @@
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.toolchain import toolchain
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.checkout import Kubespray
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.toolchain import (
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.toolchain import (
     Package,
     Toolchain,
     read_toolchain,

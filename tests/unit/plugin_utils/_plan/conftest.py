@@ -9,7 +9,7 @@ from ansible.playbook.play import Play
 from ansible.vars.manager import VariableManager
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._kubespray.checkout import find_kubespray
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import find_kubespray
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.planner import Planner
 from tests.lab.plans import facts_of, write_yaml
 from tests.lab.state import STAND_IN

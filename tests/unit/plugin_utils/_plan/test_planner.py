@@ -1,8 +1,9 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._artifacts.model import Environment, Login, Puller
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Finding, Status
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.model import Endpoint
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Finding, Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, Login
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Puller
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint
 from tests.lab.plans import write_yaml
 
 RUNTIME_FILES = ["containerd", "runc", "crictl"]

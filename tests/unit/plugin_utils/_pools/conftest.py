@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pool_check import check_pools
 from tests.lab.pools import SECRET
 

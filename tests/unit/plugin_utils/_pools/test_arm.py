@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
 from tests.lab.pools import SECRET, aks_cluster, aks_pool, aks_show, template
 
 ADDED, UNKNOWN = ["fail added_inline"], ["unknown unknown_value"]

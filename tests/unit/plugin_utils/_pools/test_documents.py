@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._pools import documents
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._pools.documents import MAX_BYTES, read_bytes
 from tests.lab.pools import SECRET, node_pool, plan

@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.eks_anywhere import (
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.eks_anywhere import (
     Fleet,
     Hardware,
     LiveCluster,
     WorkerGroup,
     fingerprint,
 )
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
 from tests.lab.pools import eksa_cluster, hardware_csv
 
 IMAGE = fingerprint(eksa_cluster()[1]["spec"]["osImageURL"])

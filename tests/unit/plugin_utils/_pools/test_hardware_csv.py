@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._pools.hardware_csv import read_hardware
 from tests.lab.pools import HEADER, SECRET, csv_row, hardware_csv
 

@@ -9,15 +9,15 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._errors import InputError
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Declaration, Finding, Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Declaration, Finding, Status
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_json import as_json
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_junit import as_junit
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_markdown import as_markdown
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.console import console
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.files import write_reports
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.model import Outcome, conclude
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import Settings
 from tests.lab.reports import Report
 
 FILE = frozenset({"artifact.file"})

@@ -2,12 +2,12 @@ from datetime import datetime, timezone
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Finding, Status
-from ansible_collections.scaleguard.kube.plugins.module_utils._watch.model import NODES, Watch
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Finding, Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model import NODES, Watch
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join import missing
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.model import Outcome, conclude
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.join_watch.textfile import NAMED, write_textfile
 
 COMPLETED = "scaleguard_join_watch_last_completed_timestamp_seconds"

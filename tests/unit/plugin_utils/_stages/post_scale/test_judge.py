@@ -4,22 +4,27 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival import model, smoke
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.inspection import NodeInspection, NodeUse
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.model import Agent, Condition, Decision, Lease
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.stages import Stage
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.wait import WaitQuestion
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.daemonsets import DaemonSet, Taint
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.pods import Pod
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.snapshot import Snapshot
-from ansible_collections.scaleguard.kube.plugins.module_utils._findings import Status
-from ansible_collections.scaleguard.kube.plugins.module_utils._host.kubelet import Kubelet, Unit
-from ansible_collections.scaleguard.kube.plugins.module_utils._join.probe import Visited
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import model, smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import (
+    Agent,
+    Condition,
+    Decision,
+    Lease,
+)
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import Stage
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.use import NodeInspection, NodeUse
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.wait import WaitQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet, Taint
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import Pod
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.kubelet import Kubelet, Unit
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import Visited
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.kubelet_fault import host_clues, is_hopeless
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.node_spec import NodeSpec
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._remote import Silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Silence
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.judge import judge
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.scene import Scene
 from tests.lab.certificates import certificate

@@ -6,10 +6,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.smoke import SmokeQuestion, run_smoke
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.api import ApiError, Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.pods import pod_from
-from ansible_collections.scaleguard.kube.plugins.module_utils._cluster.snapshot import Snapshot
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError, Failure
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.smoke import SmokeQuestion, run_smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import pod_from
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale import waiting
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.expectation import expect, spec_of
 from tests.lab.set_ups import SetUp

@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._arrival.model import Arrivals, Expected
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import Arrivals, Expected
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale import waiting
 
 

@@ -1,0 +1,52 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Chooses the transport from a module's options."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, ContextManager, Mapping, NoReturn, Type, TypeVar
+
+from .._core.durations import parse_timeout
+from .._core.module import Module, question_spec
+from .api import Api, ApiError, Failure
+from .client import through_client
+from .kubectl import through_kubectl
+
+Question = TypeVar("Question")
+
+ADMIN_CONF = "/etc/kubernetes/admin.conf"
+
+
+def access_spec() -> dict[str, dict[str, object]]:
+    """The options of the doc fragment `_cluster`."""
+    return {
+        "kubeconfig": {"type": "path"},
+        "context": {"type": "str"},
+        "kubectl": {"type": "path", "default": "kubectl"},
+        "admin_conf": {"type": "path", "default": ADMIN_CONF},
+    }
+
+
+def connect(options: Mapping[str, Any]) -> ContextManager[Api]:
+    timeout = parse_timeout(options["timeout"], "timeout")
+    if options["kubeconfig"]:
+        return through_client(options["kubeconfig"], options["context"] or "", timeout)
+    return through_kubectl(options["kubectl"], options["admin_conf"], timeout)
+
+
+def serve(kind: Type[Question], work: Callable[[Api, Question], object]) -> NoReturn:
+    """The whole of a private module that works on the cluster."""
+    module = Module({**question_spec(), **access_spec(), "timeout": {"type": "str", "default": "10s"}})
+
+    def observe(question: Question) -> object:
+        try:
+            with connect(module.params) as api:
+                found = work(api, question)
+        except ApiError as error:
+            found = error.failure
+        if isinstance(found, Failure):
+            module.fail_json(found.message, cause=found.cause)
+        return found
+
+    module.answer(kind, observe)

@@ -1,0 +1,66 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""What every cluster tells of joins: Nodes, certificate requests and events."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterator, Sequence
+
+from ..._core.excerpts import quoted
+from ..._core.tables import at
+from ..api import Api
+from ..arrival.model import Decision, Request
+from ..arrival.objects import request_from
+from ..timestamps import parse_time
+from .fields import changed, condition, created, holds, reason
+from .model import Discard, Unready
+
+_REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    ready: bool
+    cluster: str
+    """NAMESPACE/NAME of the Cluster API Cluster that made it."""
+
+
+def read_members(api: Api) -> Iterator[Member | Unready]:
+    for item in api.items("/api/v1/nodes"):
+        metadata, ready = item["metadata"], condition(item, "Ready")
+        cluster = (
+            at(metadata, "annotations", f"cluster.x-k8s.io/cluster-{key}") or "" for key in ("namespace", "name")
+        )
+        yield Member(metadata["name"], holds(ready), "/".join(cluster))
+        if not holds(ready) and "deletionTimestamp" not in metadata:
+            # The kubelet dates the condition by its own clock, which may be behind.
+            yield Unready(metadata["name"], created(item), max(created(item), changed(ready)), reason(item, ready))
+
+
+def read_requests(api: Api) -> Iterator[Request]:
+    items = api.items(_REQUESTS, fieldSelector="spec.signerName=kubernetes.io/kube-apiserver-client-kubelet")
+    return filter(None, map(request_from, items))
+
+
+def unanswered(requests: Sequence[Request], members: Sequence[Member]) -> tuple[Request, ...]:
+    """A request stays for a day, also after its node has asked again or has got in."""
+    ordered = sorted(requests, key=lambda each: (each.created, each.decision is Decision.ISSUED))
+    latest = {each.node or each.name: each for each in ordered}
+    ready = {each.name for each in members if each.ready}
+    return tuple(each for each in latest.values() if each.decision is not Decision.ISSUED and each.node not in ready)
+
+
+def read_discards(api: Api) -> Iterator[Discard]:
+    """The first reason is cluster-autoscaler's, the second a MachineHealthCheck's."""
+    for why in ("DeleteUnregistered", "MachineMarkedUnhealthy"):
+        for event in api.items("/api/v1/events", fieldSelector=f"reason={why}"):
+            about, when = event["involvedObject"], parse_time(event.get("lastTimestamp")) or created(event)
+            if why == "DeleteUnregistered":
+                machine = quoted(event.get("message", "").rpartition(" ")[2])
+                yield Discard("cluster-autoscaler", machine, when, unregistered=True)
+            else:  # the Machine is gone, and only its generated name tells its set
+                name = about.get("name", "")
+                yield Discard(f"{about.get('namespace')}/{name.rpartition('-')[0]}", name, when, unregistered=False)

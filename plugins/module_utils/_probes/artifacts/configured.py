@@ -1,0 +1,140 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The runtime as it is configured on this host, where the plan does not say what it will be."""
+
+from __future__ import annotations
+
+import glob
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ..._core.programs import output_or_nothing
+from ..._core.tables import Table, list_at, strings_at, table_at
+from ..._core.versions import Version, find_version
+from ..._http.failures import Cause, Failure, FetchError
+from ..._http.model import Environment, KeyPair
+from ..._http.proxies import environment_of
+from ..._http.urls import is_web_url
+from .certs_d import ANY_REGISTRY
+from .daemon import Daemon
+from .model import Endpoint, Engine, Registry, Runtime
+from .reference import DOCKER_HUB
+from .settings import login_from, read_json, read_logins, read_toml
+
+_CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images")
+_CRIO_CAPABILITIES = {"digest-only": ("pull",), "tag-only": ("resolve",)}
+
+
+def configured_runtime(daemon: Daemon, timeout: float, etc: Path = Path("/etc")) -> Runtime:
+    if daemon.variables is None:
+        seen = "runs as another user, so its proxy settings cannot be read"
+        raise FetchError(Failure(Cause.CONFIGURATION, daemon.engine.value, seen, certain=False))
+    environment = environment_of(daemon.variables, go=True)
+    if daemon.engine is Engine.DOCKER:
+        return _docker(daemon, environment, etc)
+    runtime = _crio(etc) if daemon.engine is Engine.CRIO else _containerd(daemon, etc, timeout)
+    return replace(runtime, environment=environment)
+
+
+def _containerd(daemon: Daemon, etc: Path, timeout: float) -> Runtime:
+    settings = _registry_settings(Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1]))
+    hosts, mirrors = table_at(settings, "configs"), table_at(settings, "mirrors")
+    logins = {host: login_from(table_at(hosts, host, "auth")) for host in hosts}
+    certs_dirs = tuple(filter(None, str(settings.get("config_path", "")).split(":")))
+    if not (certs_dirs or mirrors) and _reads_certs_d_unasked(daemon, timeout):
+        certs_dirs = (str(etc / "containerd/certs.d"), str(etc / "docker/certs.d"))
+    return Runtime(
+        registries=() if certs_dirs else tuple(_inline_registry(name, mirrors, hosts) for name in {**mirrors, **hosts}),
+        logins={host: login for host, login in logins.items() if login},
+        certs_dirs=certs_dirs,
+    )
+
+
+def _registry_settings(path: Path) -> Table:
+    main = read_toml(path)
+    # Path.glob takes no absolute pattern.
+    imports = [sorted(glob.glob(str(path.parent / pattern))) for pattern in strings_at(main, "imports")]  # noqa: PTH207
+    settings: Table = {}
+    for document in (main, *(read_toml(Path(name)) for names in imports for name in names)):
+        for plugin in _CRI_PLUGINS:
+            for key, value in table_at(document, "plugins", plugin, "registry").items():
+                settings[key] = {**table_at(settings, key), **value} if isinstance(value, dict) else value
+    return settings
+
+
+def _reads_certs_d_unasked(daemon: Daemon, timeout: float) -> bool:
+    version = find_version(output_or_nothing(daemon.program, "--version", timeout=timeout))
+    return version is not None and version >= Version(2, 2)
+
+
+def _inline_registry(name: str, mirrors: Table, hosts: Table) -> Registry:
+    """From `registry.mirrors` and `registry.configs`, which config.toml has where it does not use certs.d."""
+
+    def endpoint(address: str) -> Endpoint:
+        url = address if "://" in address else f"https://{address or name}"
+        parts = urlsplit(url if is_web_url(url) else "")
+        tls = table_at(hosts, parts.netloc, "tls")
+        return Endpoint(
+            address,
+            skip_verify=tls.get("insecure_skip_verify") is True or None,
+            override_path=bool(parts.path),
+            ca=(str(tls["ca_file"]),) if tls.get("ca_file") else (),
+            client=(KeyPair(str(tls["cert_file"]), str(tls.get("key_file", ""))),) if tls.get("cert_file") else (),
+        )
+
+    addresses = strings_at(table_at(mirrors, name if name in mirrors else "*"), "endpoint")
+    return Registry(ANY_REGISTRY if name == "*" else name, tuple(map(endpoint, addresses)), endpoint(""))
+
+
+def _crio(etc: Path) -> Runtime:
+    image: Table = {}
+    for path in (etc / "crio/crio.conf", *sorted(etc.glob("crio/crio.conf.d/*"))):
+        image.update(table_at(read_toml(path), "crio", "image"))
+    by_prefix: dict[str, Registry] = {}
+    searched: tuple[str, ...] = ()
+    for path in (etc / "containers/registries.conf", *sorted(etc.glob("containers/registries.conf.d/*.conf"))):
+        document = read_toml(path)
+        registries = (_crio_registry(table_at(entry)) for entry in list_at(document, "registry"))
+        by_prefix.update((registry.prefix, registry) for registry in registries)
+        if "unqualified-search-registries" in document:
+            searched = strings_at(document, "unqualified-search-registries")
+    first = [replace(by_prefix.pop(name, Registry(name)), unqualified=True) for name in searched]
+    return Runtime(
+        Engine.CRIO,
+        registries=(*first, *by_prefix.values()),
+        logins=read_logins(Path(str(image["global_auth_file"]))) if image.get("global_auth_file") else {},
+        insecure=strings_at(image, "insecure_registries"),
+    )
+
+
+def _crio_registry(entry: Table) -> Registry:
+    def endpoint(table: Table, use: object = "") -> Endpoint:
+        capabilities = _CRIO_CAPABILITIES.get(str(table.get("pull-from-mirror", use)), Endpoint.capabilities)
+        return Endpoint(str(table.get("location", "")), capabilities, skip_verify=table.get("insecure") is True)
+
+    use = "digest-only" if entry.get("mirror-by-digest-only") else ""
+    return Registry(
+        str(entry.get("prefix") or entry.get("location", "")),
+        mirrors=tuple(endpoint(table_at(mirror), use) for mirror in list_at(entry, "mirror")),
+        server=endpoint(entry),
+        blocked=entry.get("blocked") is True,
+    )
+
+
+def _docker(daemon: Daemon, environment: Environment, etc: Path) -> Runtime:
+    settings = read_json(Path((daemon.option("--config-file") or [etc / "docker/daemon.json"])[-1]))
+    mirrors = strings_at(settings, "registry-mirrors") + daemon.option("--registry-mirror")
+    proxies = table_at(settings, "proxies")
+    return Runtime(
+        Engine.DOCKER,
+        registries=(Registry(DOCKER_HUB, tuple(map(Endpoint, mirrors))),),
+        insecure=strings_at(settings, "insecure-registries") + daemon.option("--insecure-registry"),
+        environment=Environment(
+            str(proxies.get("http-proxy") or environment.http_proxy),
+            str(proxies.get("https-proxy") or environment.https_proxy),
+            str(proxies.get("no-proxy") or environment.no_proxy),
+            environment.ssl_cert_file,
+        ),
+    )

@@ -1,0 +1,125 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Talks to one registry about one repository, by the OCI distribution specification."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from ..._core.tables import Table, table_at
+from ..._http.challenges import Challenges, basic, parse_challenges
+from ..._http.exchange import Reader, Reply, at_most
+from ..._http.failures import Cause, Failure, FetchError
+from ..._http.session import Ask, Session, same_server, split_url
+from ..._http.urls import is_web_url
+from .fallback import in_turn
+from .routes import Source
+
+LARGEST_DOCUMENT = 4 << 20
+
+_ACCEPT = (
+    "application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json, "
+    "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, */*"
+)
+_READ_DOCUMENT = at_most(LARGEST_DOCUMENT + 1)
+
+
+class Repository:
+    """Remembers the scheme that worked and the login that was granted."""
+
+    def __init__(self, session: Session, source: Source) -> None:
+        self.source = source
+        self._session = session
+        self._schemes = source.schemes
+        self._credentials = dict(source.headers)
+
+    def url(self, path: str) -> str:
+        return self.source.url(self._schemes[-1], path)
+
+    def look_up(self, path: str) -> Reply:
+        """By HEAD, which registries do not count as a pull."""
+        reply = self._request("HEAD", path, at_most(0))
+        return self.fetch(path) if reply.status == 405 else reply.require_ok()
+
+    def fetch(self, path: str) -> Reply:
+        return self._request("GET", path, _READ_DOCUMENT).require_ok()
+
+    def touch(self, path: str) -> Reply:
+        """By GET, as the storage behind a redirect may not take the HEAD that the registry does."""
+        return self._request("GET", path, at_most(64), Range="bytes=0-63").require_ok()
+
+    def _request(self, method: str, path: str, read: Reader, **headers: str) -> Reply:
+        ask = Ask(method, "", {"Accept": _ACCEPT, **headers}, self._credentials, read)
+        reply = self._by_any_scheme(ask, path)
+        if reply.status != 401:
+            return reply
+        challenges = parse_challenges(reply.headers.get_all("WWW-Authenticate", ()))
+        if not same_server(split_url(self.url(path)), reply.url):
+            return self._as_a_stranger(ask, reply, challenges)
+        if "bearer" in challenges:
+            self._credentials["Authorization"] = self._token(reply, challenges["bearer"], self._own_login())
+        elif "basic" in challenges and self.source.login:
+            self._credentials["Authorization"] = basic(self.source.login)
+        else:
+            return reply
+        return self._by_any_scheme(ask, path)
+
+    def _by_any_scheme(self, ask: Ask, path: str) -> Reply:
+        def send(scheme: str) -> Reply:
+            url = self.source.url(scheme, path) + self.source.query
+            return self._session.fetch(self.source.client, replace(ask, url=url))
+
+        for scheme, attempt in in_turn(send, self._schemes, patience=self._session.patience):
+            error = attempt.exception()
+            if not (isinstance(error, FetchError) and self._falls_back(error.failure)):
+                self._schemes = (scheme,)
+                break
+        return attempt.result()
+
+    def _falls_back(self, failure: Failure) -> bool:
+        """Whether plain HTTP is tried after this failure of HTTPS. Without a port, the two use different ones."""
+        if self.source.insecure or failure.plain_http or failure.cause is Cause.TIMEOUT:
+            return True
+        return failure.cause is Cause.REFUSED and split_url(self.url("")).port is None
+
+    def _as_a_stranger(self, ask: Ask, refusal: Reply, challenges: Challenges) -> Reply:
+        """A registry may redirect to another, which gets no login of the first but may grant a token to anyone."""
+        if "bearer" not in challenges:
+            return refusal
+        token = {"Authorization": self._token(refusal, challenges["bearer"], {})}
+        return self._session.fetch(self.source.client, replace(ask, url=refusal.url.geturl(), credentials=token))
+
+    def _own_login(self) -> dict[str, str]:
+        """For the token server that the registry names. containerd sends it the configured headers too."""
+        login = {"Authorization": basic(self.source.login)} if self.source.login else {}
+        return {**self.source.headers, **login}
+
+    def _token(self, refusal: Reply, challenge: dict[str, str], credentials: dict[str, str]) -> str:
+        realm = challenge.get("realm", "")
+        if not is_web_url(realm):
+            raise refusal.error(Cause.AUTH, "asks for a token, but names no server that issues one")
+        scopes = dict.fromkeys((f"repository:{self.source.repository}:pull", *challenge.get("scope", "").split()))
+        query = [("service", challenge["service"])] if challenge.get("service") else []
+        url = realm + ("&" if "?" in realm else "?") + urlencode(query + [("scope", scope) for scope in scopes])
+        reply = self._session.fetch(self.source.client, Ask("GET", url, credentials=credentials, read=_READ_DOCUMENT))
+        if not reply.ok:
+            failure = reply.status_error(" when asked for a token").failure
+            raise FetchError(replace(failure, cause=Cause.AUTH) if failure.cause is Cause.NOT_FOUND else failure)
+        grant = document_in(reply, "a token")
+        token = grant.get("access_token") or grant.get("token")
+        if not (isinstance(token, str) and re.fullmatch(r"[!-~]+", token)):
+            raise reply.error(Cause.AUTH, "sent no token")
+        return f"Bearer {token}"
+
+
+def document_in(reply: Reply, what: str) -> Table:
+    if len(reply.body) > LARGEST_DOCUMENT:
+        raise reply.error(Cause.TOO_LARGE, f"sent more than {LARGEST_DOCUMENT >> 20} MiB for {what}")
+    try:
+        return table_at(json.loads(reply.body))
+    except (ValueError, RecursionError):
+        raise reply.error(Cause.NOT_THE_FILE, f"sent something else, such as a web page, in place of {what}") from None

@@ -1,0 +1,195 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The servers that a runtime asks for an image, in its order, and how it talks to each."""
+
+from __future__ import annotations
+
+import posixpath
+import socket
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Mapping
+
+from ..._http.failures import Cause, Failure, FetchError
+from ..._http.model import Environment, Login
+from ..._http.proxies import in_network, is_loopback
+from ..._http.session import Client, split_url
+from ..._http.trust import Trust
+from .certs_d import ANY_REGISTRY, certificate_files, find_directory, read_directory
+from .model import Endpoint, Engine, Puller, Registry, Runtime
+from .reference import DOCKER_HUB, Reference, names_registry, parse_reference
+from .settings import read_logins
+
+_HUB_SERVER = "registry-1.docker.io"
+_HUB_NAMES = (DOCKER_HUB, "index.docker.io", _HUB_SERVER)
+_KUBELET_LOGINS = Path("/var/lib/kubelet/config.json")
+_CERTS_DIRS = {Engine.CRIO: ("/etc/containers/certs.d", "/etc/docker/certs.d"), Engine.DOCKER: ("/etc/docker/certs.d",)}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One server's copy of a repository."""
+
+    server: str
+    schemes: tuple[str, ...]
+    """With two, plain HTTP is the fallback."""
+    api_path: str
+    repository: str
+    client: Client
+    capabilities: tuple[str, ...] = Endpoint.capabilities
+    insecure: bool = False
+    """Whether any failure of TLS leads to the fallback, and not only the absence of TLS."""
+    query: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    login: Login | None = None
+
+    def url(self, scheme: str, path: str) -> str:
+        return f"{scheme}://{self.server}{self.api_path}/{self.repository}/{path}"
+
+
+@dataclass(frozen=True)
+class Route:
+    sources: tuple[Source, ...]
+    one_source: bool = False
+    """Whether all of an image comes from the server that resolved it. containerd starts over for each part."""
+    ignored: Failure | None = None
+
+
+def route_of(text: str, reference: Reference, runtime: Runtime, puller: Puller, environment: Environment) -> Route:
+    """`text` is the reference as written, and `environment` that of the program that pulls."""
+    route = {Engine.CONTAINERD: _containerd, Engine.CRIO: _crio, Engine.DOCKER: _docker}[runtime.engine]
+    plain = Client(runtime.engine.value, environment, Trust(go=True, ssl_cert_file=environment.ssl_cert_file))
+    found = route(text, reference, runtime, plain)
+    logins = _logins(runtime, puller)
+    return replace(found, sources=tuple(replace(source, login=_login_for(source, logins)) for source in found.sources))
+
+
+def _containerd(_text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+    registry, ignored = _containerd_registry(reference.registry, runtime)
+    endpoints = (*registry.mirrors, registry.server or Endpoint(""))
+    return Route(tuple(_containerd_source(endpoint, reference, plain) for endpoint in endpoints), ignored=ignored)
+
+
+def _containerd_registry(name: str, runtime: Runtime) -> tuple[Registry, Failure | None]:
+    """Kubespray writes the directories of the registries that it is given, and leaves the others as they are."""
+    usual = (f"{runtime.config_dir or '/etc/containerd'}/certs.d",)
+    planned = {registry.prefix: registry for registry in runtime.registries}
+    for prefix in (name, ANY_REGISTRY):
+        if prefix in planned:
+            return planned[prefix], None
+        directory = find_directory(usual if runtime.certs_dirs is None else runtime.certs_dirs, prefix)
+        if directory:
+            return read_directory(directory)
+    return Registry(name), None
+
+
+def _containerd_source(endpoint: Endpoint, reference: Reference, plain: Client) -> Source:
+    own_server = _HUB_SERVER if reference.registry == DOCKER_HUB else reference.registry
+    address = endpoint.address or own_server
+    url = split_url(address if address.startswith("http") else f"https://{address}")
+    if not endpoint.address and is_loopback(url.hostname or ""):
+        url = url._replace(scheme="https" if url.port in (None, 443) else "http")
+        endpoint = replace(endpoint, skip_verify=True)
+    path = posixpath.normpath(url.path).rstrip("/")
+    mentions_tls = endpoint.skip_verify is not None or endpoint.ca or endpoint.client
+    return Source(
+        url.netloc,
+        ("https", "http") if url.scheme == "http" and mentions_tls and url.port != 80 else (url.scheme,),
+        path if path.endswith("/v2") or (endpoint.override_path and endpoint.address) else f"{path}/v2",
+        reference.repository,
+        _trusting(plain, endpoint),
+        # containerd looks a tag up only where it may also pull.
+        endpoint.capabilities if "pull" in endpoint.capabilities else (),
+        query="" if url.netloc in (own_server, reference.registry) else f"?ns={reference.registry}",
+        headers={name.title(): value for name, value in endpoint.headers.items()},
+    )
+
+
+def _crio(text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+    """The rules of containers-registries.conf(5)."""
+    names = [reference.name]
+    if not names_registry(text):
+        searched = (parse_reference(f"{entry.prefix}/{text}") for entry in runtime.registries if entry.unqualified)
+        names = [found.name for found in searched if found]
+    if not names:
+        raise FetchError(Failure(Cause.CONFIGURATION, "CRI-O", "has no registry to search for a name without one"))
+    sources = []
+    for name in names:
+        covering = [entry for entry in runtime.registries if _covered(name, entry.prefix)]
+        registry = max(covering, key=lambda entry: len(entry.prefix), default=Registry(name))
+        if registry.blocked:
+            raise FetchError(Failure(Cause.CONFIGURATION, "CRI-O", f"is told to block {registry.prefix}"))
+        for endpoint in (*registry.mirrors, registry.server or Endpoint("")):
+            moved = endpoint.address + name[len(_covered(name, registry.prefix)) :] if endpoint.address else name
+            server, _slash, repository = moved.partition("/")
+            sources.append(_docker_source(f"https://{server}", repository, endpoint, runtime, plain))
+    return Route(tuple(sources), one_source=True)
+
+
+def _covered(name: str, prefix: str) -> str:
+    """The start of `name` that `prefix` stands for, if any."""
+    server = name.partition("/")[0]
+    if prefix.startswith("*."):
+        return server if server.endswith(prefix[1:]) else ""
+    return prefix if f"{name}/".startswith(f"{prefix}/") else ""
+
+
+def _docker(_text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+    mirrors = [mirror for entry in runtime.registries if entry.prefix == reference.registry for mirror in entry.mirrors]
+    endpoints = (*mirrors, Endpoint(f"https://{reference.registry}"))
+    return Route(tuple(_docker_source(each.address, reference.repository, each, runtime, plain) for each in endpoints))
+
+
+def _docker_source(address: str, repository: str, endpoint: Endpoint, runtime: Runtime, plain: Client) -> Source:
+    """CRI-O talks to a registry as Docker does."""
+    url = split_url(address)
+    directory = find_directory(_CERTS_DIRS[runtime.engine], url.netloc)
+    files = certificate_files(directory) if directory else endpoint
+    insecure = bool(endpoint.skip_verify) or url.netloc in runtime.insecure or _in_insecure_range(url.hostname, runtime)
+    return Source(
+        _HUB_SERVER if url.netloc == DOCKER_HUB else url.netloc,
+        ("https", "http") if insecure and url.scheme == "https" else (url.scheme,),
+        f"{url.path.rstrip('/')}/v2",
+        repository,
+        _trusting(plain, replace(files, skip_verify=insecure)),
+        endpoint.capabilities,
+        insecure=insecure,
+    )
+
+
+def _in_insecure_range(host: str | None, runtime: Runtime) -> bool:
+    ranges = [entry for entry in runtime.insecure if "/" in entry]
+    addresses = [host or ""]
+    if ranges:
+        with suppress(OSError, ValueError):
+            addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, None)]
+    return any(is_loopback(address) or any(in_network(address, cidr) for cidr in ranges) for address in addresses)
+
+
+def _trusting(plain: Client, endpoint: Endpoint) -> Client:
+    trust = replace(plain.trust, verify=not endpoint.skip_verify, ca=endpoint.ca, client=endpoint.client)
+    return replace(plain, trust=trust)
+
+
+def _logins(runtime: Runtime, puller: Puller) -> dict[str, Login]:
+    if puller is Puller.CTR:
+        return {}
+    reads_home = puller is Puller.CLIENT or runtime.engine is Engine.DOCKER
+    users = read_logins(Path("~/.docker/config.json").expanduser()) if reads_home else {}
+    return users if puller is Puller.CLIENT else {**runtime.logins, **users, **_kubelets_logins()}
+
+
+def _kubelets_logins() -> dict[str, Login]:
+    """The kubelet, too, goes on without a file that it cannot use."""
+    try:
+        return read_logins(_KUBELET_LOGINS)
+    except FetchError:
+        return {}
+
+
+def _login_for(source: Source, logins: Mapping[str, Login]) -> Login | None:
+    servers = _HUB_NAMES if source.server in _HUB_NAMES else (source.server,)
+    keys = [key for key in logins for server in servers if _covered(f"{server}/{source.repository}", key)]
+    return logins[max(keys, key=len)] if keys else None

@@ -1,0 +1,149 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""A host's package repositories, and the way that its package manager takes to each."""
+
+from __future__ import annotations
+
+import re
+from configparser import ConfigParser
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Iterator, Mapping
+from urllib.parse import quote, unquote, urlsplit
+
+from ..._http.model import Environment, Login
+from ..._http.trust import Trust
+
+if TYPE_CHECKING:
+    from .tree import Tree
+
+_NO = ("0", "no", "false", "off")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+
+
+@dataclass(frozen=True)
+class Repository:
+    """It never leaves the host: a URL may hold a secret even in its path."""
+
+    name: str
+    urls: tuple[str, ...] = field(repr=False)
+    """Its index; any one will do. Empty where the manager's way cannot be followed."""
+    proxy: str = field(default="", repr=False)
+    login: Login | None = None
+    trust: Trust = Trust(go=False)  # noqa: RUF009 - frozen
+    optional: bool = False
+
+
+def apt_repositories(tree: Tree, dump: str, given: Environment) -> Iterator[Repository]:
+    """`dump` is the output of `apt-config dump`; `given` has the proxies that kubespray adds where apt has none."""
+    config = {key.lower(): value for key, value in re.findall(r'^(\S+) "(.*)";$', dump, re.MULTILINE)}
+    logins = "\n".join(map(tree.text, tree.find("/etc/apt/auth.conf", "/etc/apt/auth.conf.d/*.conf")))
+    for file, base, suite in dict.fromkeys(_apt_sources(tree)):
+        name, url = f"{suite} in {file}", urlsplit(base)
+        if url.scheme not in ("http", "https") or any("auto-detect" in key or "autodetect" in key for key in config):
+            yield Repository(name, ())
+            continue
+        host = url.hostname or ""
+        # apt's https method falls back on the settings for http.
+        proxies = (
+            config.get(f"acquire::{url.scheme}::proxy::{host}"),
+            config.get(f"acquire::http::proxy::{host}"),
+            config.get(f"acquire::{url.scheme}::proxy"),
+            given.https_proxy if url.scheme == "https" else "",
+            config.get("acquire::http::proxy"),
+            given.http_proxy,
+        )
+        proxy = next(filter(None, proxies), "")
+        tls = {
+            key: config.get(f"acquire::https::{host}::{key}", config.get(f"acquire::https::{key}", ""))
+            for key in ("verify-peer", "cainfo", "sslcert")
+        }
+        flat = suite.endswith("/")
+        folder = "/".join(
+            part for part in (base.rstrip("/"), "" if flat else "dists", suite.strip("/")) if part.strip(".")
+        )
+        yield Repository(
+            name,
+            () if tls["sslcert"] or "$(" in folder else (f"{folder}/InRelease", f"{folder}/Release"),
+            "" if proxy.lower() in ("direct", "false") else proxy,
+            _login_in(base) or _apt_login(logins, base),
+            Trust(go=False, verify=tls["verify-peer"].lower() not in _NO, ssl_cert_file=tls["cainfo"]),
+        )
+
+
+def _apt_sources(tree: Tree) -> Iterator[tuple[str, str, str]]:
+    for file in tree.find("/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list"):
+        for base, suite in re.findall(
+            r"^\s*deb(?:-src)?\s+(?:\[.*?\]\s*)?(\S+)\s+(\S+)", tree.text(file), re.MULTILINE
+        ):
+            yield file, base, suite
+    for file in tree.find("/etc/apt/sources.list.d/*.sources"):
+        for stanza in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", tree.text(file))):
+            pairs = re.findall(r"^([\w-]+):(.*(?:\n[ \t].*)*)", stanza, re.MULTILINE)
+            fields = {key.lower(): value.split() for key, value in pairs}
+            if "".join(fields.get("enabled", ())).lower() not in _NO:
+                yield from (
+                    (file, base, suite) for base in fields.get("uris", ()) for suite in fields.get("suites", ())
+                )
+
+
+def _apt_login(logins: str, base: str) -> Login | None:
+    url = urlsplit(base)
+    for machine, rest in re.findall(r"\bmachine\s+(\S+)(.*?)(?=\bmachine\s|\Z)", logins, re.DOTALL):
+        # An entry without a scheme is for https alone.
+        entry = urlsplit(machine if "://" in machine else f"https://{machine}")
+        same_place = (entry.scheme, entry.hostname) == (url.scheme, url.hostname) and entry.port in (None, url.port)
+        if same_place and f"{url.path}/".startswith(entry.path):
+            words = dict(re.findall(r"\b(login|password)\s+(\S+)", rest))
+            return Login(words.get("login", ""), words.get("password", ""))
+    return None
+
+
+def _login_in(base: str) -> Login | None:
+    url = urlsplit(base)
+    return Login(unquote(url.username), unquote(url.password or "")) if url.username else None
+
+
+def rpm_repositories(tree: Tree, known: Mapping[str, str], given: Environment) -> Iterator[Repository]:
+    """Those of dnf and yum. `known` has the variables that they work out themselves."""
+    variables = dict(known)
+    for file in tree.find("/etc/yum/vars/*", "/etc/dnf/vars/*"):
+        variables[PurePosixPath(file).name] = tree.text(file).strip()
+    main = _sections(tree.text("/etc/dnf/dnf.conf") or tree.text("/etc/yum.conf")).get("main", {})
+    main.pop("enabled", None)
+    if given.http_proxy:  # kubespray overwrites this one
+        main["proxy"] = given.http_proxy
+    for file in tree.find("/etc/yum.repos.d/*.repo"):
+        for name, own in _sections(tree.text(file)).items():
+            if own.get("enabled", "1").lower() not in _NO:
+                yield _rpm_repository(f"{name} in {file}", {**main, **own}, variables)
+
+
+def _rpm_repository(name: str, options: Mapping[str, str], variables: Mapping[str, str]) -> Repository:
+    def expanded(key: str) -> str:
+        return _VARIABLE.sub(lambda found: variables.get(found[1] or found[2], found[0]), options.get(key, ""))
+
+    bases = expanded("baseurl").replace(",", " ").split()
+    urls = (*expanded("metalink").split(), *expanded("mirrorlist").split())
+    urls += tuple(f"{base.rstrip('/')}/repodata/repomd.xml" for base in bases)
+    followed = "sslclientcert" not in options and all(re.fullmatch(r"https?://[^$]+", url) for url in urls)
+    proxy = "" if options.get("proxy") == "_none_" else expanded("proxy")
+    if proxy and "proxy_username" in options:
+        user, password = (quote(options.get(f"proxy_{key}", ""), safe="") for key in ("username", "password"))
+        proxy = proxy.replace("://", f"://{user}:{password}@", 1)
+    login = Login(expanded("username"), expanded("password")) if "username" in options else None
+    return Repository(
+        name,
+        urls if followed else (),
+        proxy,
+        login or next(filter(None, map(_login_in, urls)), None),
+        Trust(go=False, verify=options.get("sslverify", "1").lower() not in _NO, ssl_cert_file=expanded("sslcacert")),
+        optional=options.get("skip_if_unavailable", "0").lower() not in _NO,
+    )
+
+
+def _sections(text: str) -> dict[str, dict[str, str]]:
+    parser = ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}

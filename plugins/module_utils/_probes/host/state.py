@@ -1,0 +1,83 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The state of a host, read in parts that run side by side and fail alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Callable, Dict, Optional, Tuple
+
+from ..._core.concurrency import side_by_side
+from ..._core.durations import spoken
+from ..join.model import Endpoint
+from .clock import Clock, read_clock
+from .control_plane import Member, read_member
+from .leftovers import Leftovers, read_leftovers
+from .listeners import Listener, read_listeners
+from .packages import PackageQuestion, Packages, read_packages
+from .port_probes import Knock, knock_on_all
+from .storage import Volume, read_volumes
+from .system import Identity, System, read_identity, read_resolvers, read_system
+from .tree import Tree
+
+
+@dataclass(frozen=True)
+class InspectionQuestion:
+    parts: Tuple[str, ...] = ()
+    """The fields of Inspection to read."""
+    config_dir: str = ""
+    cert_dir: str = ""
+    modules: Tuple[str, ...] = ()
+    directories: Tuple[str, ...] = ()
+    ports: Tuple[int, ...] = ()
+    resolver_files: Tuple[str, ...] = ()
+    api: Optional[Endpoint] = None
+    packages: Optional[PackageQuestion] = None
+    needed_files: Tuple[str, ...] = ()
+    kubelets: Tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A part is None if it was not asked for, or could not be read; `unread` then says why."""
+
+    system: Optional[System] = None
+    identity: Optional[Identity] = None
+    volumes: Optional[Dict[str, Volume]] = None
+    leftovers: Optional[Leftovers] = None
+    listeners: Optional[Tuple[Listener, ...]] = None
+    resolvers: Optional[Dict[str, Tuple[str, ...]]] = None
+    clock: Optional[Clock] = None
+    packages: Optional[Packages] = None
+    member: Optional[Member] = None
+    knocks: Optional[Dict[str, Knock]] = None
+    unread: Dict[str, str] = field(default_factory=dict)
+
+
+def inspect(tree: Tree, question: InspectionQuestion, timeout: float) -> Inspection:
+    readers: dict[str, Callable[[], object]] = {
+        "system": lambda: read_system(tree, question.modules),
+        "identity": lambda: read_identity(tree),
+        "volumes": lambda: read_volumes(tree, question.directories),
+        "leftovers": lambda: read_leftovers(tree, question.config_dir, question.cert_dir),
+        "listeners": lambda: read_listeners(tree, question.ports),
+        "resolvers": lambda: read_resolvers(tree, question.resolver_files),
+        "clock": lambda: question.api and read_clock(question.api, timeout),
+        "packages": lambda: question.packages and read_packages(tree, question.packages, timeout),
+        "member": lambda: read_member(tree, question.config_dir, question.cert_dir, question.needed_files),
+        "knocks": lambda: knock_on_all(question.kubelets, timeout),
+    }
+
+    def read(part: str) -> object:
+        try:
+            return readers[part]()
+        except OSError as error:
+            return ": ".join(str(each) for each in (error.filename, error.strerror or error) if each)
+        except Exception as error:  # noqa: BLE001 - a parser's message may quote a line that holds a password
+            return f"what was read is malformed ({type(error).__name__})"
+
+    late = f"no answer within {spoken(timeout)}"
+    parts = dict(zip(question.parts, side_by_side(read, question.parts, timeout=timeout + 1, late=lambda _part: late)))
+    unread = {name: part for name, part in parts.items() if isinstance(part, str)}
+    return Inspection(**{name: part for name, part in parts.items() if name not in unread}, unread=unread)  # type: ignore[arg-type]

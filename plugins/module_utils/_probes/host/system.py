@@ -1,0 +1,100 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""A host's init system, memory, kernel modules, identity and resolver files."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Dict, Iterable, Tuple
+
+from ..._core.fingerprints import fingerprint
+
+if TYPE_CHECKING:
+    from .tree import Tree
+
+
+class ModuleState(Enum):
+    PRESENT = "present"
+    """Loaded, built in, or ready to be loaded."""
+    UNLISTED = "unlisted"
+    """Built in, but missing from the lists that modprobe reads."""
+    DISABLED = "disabled"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class System:
+    init: str = "systemd"
+    memory_mb: int = 0
+    kernel: str = ""
+    modules: Dict[str, ModuleState] = field(default_factory=dict)
+    containerd_cgroup_driver: str = ""
+    """Empty unless a containerd configuration on the host states it."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Fingerprints; empty for what the host does not have."""
+
+    machine_id: str = ""
+    product_uuid: str = ""
+
+
+def read_system(tree: Tree, modules: Iterable[str]) -> System:
+    kernel = tree.text("/proc/sys/kernel/osrelease").strip()
+    memory = re.search(r"^MemTotal:\s*(\d+)", tree.text("/proc/meminfo"), re.MULTILINE)
+    # TOML allows the key also at the end of a dotted one, in an inline table, and in quotes.
+    key = r"""^[^#\n]*\bSystemdCgroup["']?\s*=\s*(\w+)"""
+    systemd = re.search(key, tree.text("/etc/containerd/config.toml"), re.MULTILINE)
+    return System(
+        init="systemd" if tree.has("/run/systemd/system") else tree.program(1),
+        memory_mb=int(memory[1]) // 1024 if memory else 0,
+        kernel=kernel,
+        modules=_modules(tree, kernel, tuple(modules)),
+        containerd_cgroup_driver={"true": "systemd", "false": "cgroupfs"}.get(systemd[1], "") if systemd else "",
+    )
+
+
+def read_identity(tree: Tree) -> Identity:
+    try:
+        product = tree.text("/sys/class/dmi/id/product_uuid")
+    except PermissionError:  # only root may read it, and the machine-id still tells a clone
+        product = ""
+    return Identity(fingerprint(tree.text("/etc/machine-id")), fingerprint(product))
+
+
+def read_resolvers(tree: Tree, files: Iterable[str]) -> Dict[str, Tuple[str, ...]]:
+    """The name servers in each of the files that exists."""
+    return {
+        name: tuple(re.findall(r"^nameserver[ \t]*([0-9a-fA-F:.]+)(?![\w.:])", tree.text(name), re.MULTILINE))
+        for name in files
+        if tree.has(name)
+    }
+
+
+def _modules(tree: Tree, kernel: str, names: Tuple[str, ...]) -> Dict[str, ModuleState]:
+    if not names:
+        return {}
+
+    def listed(text: str, pattern: str) -> set[str]:
+        return {name.replace("-", "_") for name in re.findall(pattern, text, re.MULTILINE)}
+
+    module_file = r"^[^:\n]*/([\w-]+)\.ko"
+    in_kernel = listed(tree.text("/proc/modules"), r"^(\S+)")
+    in_kernel |= listed(tree.text(f"/lib/modules/{kernel}/modules.builtin"), module_file)
+    on_disk = listed(tree.text(f"/lib/modules/{kernel}/modules.dep"), module_file)
+    # `blacklist` stops only loading by alias; hardening guides replace the module's install command.
+    rules = "\n".join(map(tree.text, tree.find("/etc/modprobe.d/*.conf", "/lib/modprobe.d/*.conf")))
+    disabled = listed(rules, r"^\s*install\s+(\S+)\s+\S*\b(?:true|false)\s*$")
+
+    def state(name: str) -> ModuleState:
+        if name in in_kernel:
+            return ModuleState.PRESENT
+        if name not in on_disk:
+            return ModuleState.UNLISTED if tree.has(f"/sys/module/{name}") else ModuleState.ABSENT
+        return ModuleState.DISABLED if name in disabled else ModuleState.PRESENT
+
+    return {name: state(name.replace("-", "_")) for name in names}

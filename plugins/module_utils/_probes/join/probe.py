@@ -1,0 +1,101 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Walks the join's way to the API from a new host: TLS, the anonymous cluster-info, and the token's login."""
+
+from __future__ import annotations
+
+import errno
+import socket
+import ssl
+from contextlib import closing
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from typing import Optional, Tuple
+
+from ..._core.concurrency import side_by_side
+from ..._core.durations import spoken
+from ..._core.tls import go_context
+from ..._kube.tokens import CLUSTER_INFO, Token
+from .model import Endpoint
+
+# OpenSSL's verification results.
+_CERTIFICATE_CAUSES = {9: "not_yet_valid", 10: "certificate_expired", 62: "wrong_name", 64: "wrong_name"}
+
+
+@dataclass(frozen=True)
+class Visit:
+    endpoint: Endpoint
+    check_name: bool = True
+    """False behind the local proxy, whose clients expect its name and not the control plane's."""
+    discover: bool = False
+    token: Optional[Token] = None
+
+
+@dataclass(frozen=True)
+class JoinQuestion:
+    ca: str = ""
+    visits: Tuple[Visit, ...] = ()
+
+
+@dataclass(frozen=True)
+class Visited:
+    cause: str = ""
+    """Empty where the connection was made, and each request answered."""
+    detail: str = ""
+    discovery_status: Optional[int] = None
+    login_status: Optional[int] = None
+
+
+def probe_join(question: JoinQuestion, timeout: float) -> Tuple[Visited, ...]:
+    late = Visited("timeout", f"no answer within {spoken(timeout)}")
+    return tuple(
+        side_by_side(
+            lambda visit: _visit(visit, question.ca, timeout),
+            question.visits,
+            timeout=timeout + 1,  # so that the socket's own timeout, which says more, comes first
+            late=lambda _visit: late,
+        )
+    )
+
+
+def _visit(visit: Visit, ca: str, timeout: float) -> Visited:
+    endpoint, connected = visit.endpoint, False
+    # No system CA and no proxy: kubeadm trusts the cluster's CA alone, and kubespray runs it without a proxy.
+    context = go_context()
+    context.check_hostname = visit.check_name
+    try:
+        context.load_verify_locations(cadata=ca)
+        with closing(HTTPConnection(endpoint.host, endpoint.port)) as connection:
+            connection.auto_open = 0  # it would open again without TLS
+            connection.sock = socket.create_connection((endpoint.address or endpoint.host, endpoint.port), timeout)
+            connected = True
+            connection.sock = context.wrap_socket(connection.sock, server_hostname=endpoint.host)
+            return Visited(
+                discovery_status=_status(connection, CLUSTER_INFO, None) if visit.discover else None,
+                login_status=_status(connection, "/api", visit.token) if visit.token else None,
+            )
+    except (OSError, HTTPException, UnicodeError) as error:
+        return Visited(*_explain(error, timeout, connected=connected))
+
+
+def _status(connection: HTTPConnection, path: str, token: Token | None) -> int:
+    connection.request("GET", path, headers={"Authorization": f"Bearer {token.reveal()}"} if token else {})
+    reply = connection.getresponse()
+    reply.read(2**21)  # a ConfigMap holds 1 MiB at most
+    return reply.status
+
+
+def _explain(error: Exception, timeout: float, *, connected: bool) -> tuple[str, str]:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return _CERTIFICATE_CAUSES.get(error.verify_code, "wrong_ca"), error.verify_message
+    if isinstance(error, (socket.gaierror, UnicodeError)):
+        return "dns", "the name does not resolve"
+    if isinstance(error, socket.timeout):
+        what = "it accepts the connection, then sends nothing" if connected else "packets are dropped: no answer"
+        return "timeout", f"{what} within {spoken(timeout)}"
+    if isinstance(error, ConnectionRefusedError):
+        return "refused", "connection refused"
+    if isinstance(error, OSError) and error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EPERM, errno.EACCES):
+        return "unreachable", str(error.strerror).lower()
+    return "tls", f"the connection breaks off: {error}"

@@ -1,0 +1,156 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Puts questions to hosts through the collection's private modules, many hosts at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ...module_utils._core.durations import spoken
+from ...module_utils._core.errors import InputError, located
+from ...module_utils._core.excerpts import quoted
+from ...module_utils._core.records import from_plain, to_plain
+from .._ansible.connections import ANSWER, pack_module, run_module
+from .._ansible.controller import forks
+from .._ansible.processes import Job, Pool
+
+if TYPE_CHECKING:
+    from ansible.playbook.task import Task
+
+    from .._ansible.variables import Variables
+
+Answer = TypeVar("Answer")
+
+START_UP = 14.0
+"""Seconds that a call gets on top of its work, for SSH, sudo and Python to start."""
+
+_CAUSES = (
+    ("become", r"sudo|privilege escalation|become password|su password"),
+    ("no_python", r"python[\d.]*'?(: (command )?not found|: No such file| was not found)|No python interpreters"),
+    ("old_python", r"requires Python|SyntaxError"),
+    ("login", r"Permission denied \(|incorrect password|Too many authentication failures|sshpass"),
+    ("host_key", r"Host key verification failed"),
+    ("timeout", r"timed out"),
+)
+
+
+@dataclass(frozen=True)
+class Silence:
+    """Why a question got no answer."""
+
+    cause: str
+    message: str
+
+
+@dataclass(frozen=True)
+class _Reply(Generic[Answer]):
+    answer: Answer | Silence
+    python: str = ""
+
+
+class Call(Generic[Answer]):
+    """A question on its way."""
+
+    def __init__(self, job: Job[_Reply[Answer]], found_python: Callable[[str], None]) -> None:
+        self._job, self._found_python = job, found_python
+        self.cancel = job.cancel
+
+    @property
+    def done(self) -> bool:
+        """Whether `answer` would return at once."""
+        return self._job.done
+
+    def answer(self) -> Answer | Silence:
+        try:
+            reply = self._job.result()
+        except ChildProcessError as error:
+            return Silence("internal_error", str(error))
+        if reply.python:
+            self._found_python(reply.python)
+        return reply.answer
+
+
+class Remote:
+    def __init__(self, task: Task, variables: Callable[[str], Variables], connect_timeout: float) -> None:
+        self._task, self._variables, self._connect_timeout = task, variables, connect_timeout
+        self._pool = Pool(forks() + 1)  # the controller's own worker only waits, and the cluster is asked meanwhile
+        self._pythons: dict[str, str] = {}
+        self.close = self._pool.close
+
+    def prepare(self, modules: Sequence[str]) -> None:
+        """Pack private modules in the background. If that fails, so will the call, which says why."""
+
+        def work() -> None:
+            for module in modules:
+                pack_module(self._task, f"scaleguard.kube.{module}")
+
+        if modules:
+            self._pool.submit(work, seconds=START_UP, late=None)
+
+    def ask(
+        self, host: str, module: str, question: object, kind: type[Answer], *, seconds: float, **options: object
+    ) -> Call[Answer]:
+        """Have the private `module` answer on `host`. `seconds` is the longest that its own work can take."""
+
+        def work() -> _Reply[Answer]:
+            variables = self._variables(host)
+            if host in self._pythons:
+                variables = variables.under({"ansible_python_interpreter": self._pythons[host]})
+            arguments = {"question": to_plain(question), **options}
+            result = run_module(self._task, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
+            if result.get("answer") is None:
+                return _Reply(_silence(result))
+            python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")
+            return _Reply(from_plain(kind, result["answer"]), from_plain(str, python))
+
+        return self._submit(work, seconds, lambda python: self._pythons.update({host: python}))
+
+    def here(self, work: Callable[[], Answer | Silence], *, seconds: float) -> Call[Answer]:
+        """Do `work` on the controller, under the same kind of deadline."""
+        return self._submit(lambda: _Reply(work()), seconds, lambda _python: None)
+
+    def _submit(
+        self, work: Callable[[], _Reply[Answer]], seconds: float, found_python: Callable[[str], None]
+    ) -> Call[Answer]:
+        def guarded() -> _Reply[Answer]:
+            try:
+                return work()
+            except InputError as error:
+                return _Reply(Silence("bad_input", str(error)))
+            except Exception as error:  # noqa: BLE001 - a garbled answer must not hide the other hosts
+                return _Reply(Silence("internal_error", f"the call failed with {located(error)}"))
+
+        seconds += START_UP
+        late: _Reply[Answer] = _Reply(Silence("timeout", f"no answer within {spoken(seconds)}"))
+        return Call(self._pool.submit(guarded, seconds=seconds, late=late), found_python)
+
+
+def _silence(result: Mapping[str, Any]) -> Silence:
+    texts = [str(result.get(key) or "").strip() for key in ("module_stderr", "module_stdout", "msg")]
+    lines = [line.strip() for text in texts for line in reversed(text.splitlines()) if not _is_noise(line)]
+    if "cause" in result:
+        return Silence(str(result["cause"]), texts[-1])
+    for cause, pattern in _CAUSES:
+        for line in lines:
+            if re.search(pattern, line):
+                return Silence(cause, _brief(line))
+    return Silence("unreachable" if result.get("unreachable") else "module_failed", _brief(next(iter(lines), "")))
+
+
+def _is_noise(line: str) -> bool:
+    if not line.strip() or ANSWER in line:
+        return True
+    return bool(
+        re.match(
+            r"debug\d|OpenSSH_|sudo: unable to resolve host|Warning: Permanently|(Shared c|C)onnection to .* closed",
+            line,
+        )
+    )
+
+
+def _brief(line: str) -> str:
+    return quoted(line.removeprefix("Failed to connect to the host via ssh: "), 300)

@@ -1,0 +1,67 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Who fetches a worker's artifacts when they go through the controller's cache, and what must be there already."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from ....module_utils._probes.artifacts.model import File, Image
+from ..._ansible.variables import Variables
+from ..._checks.cache import Cache, Cached, State
+from .cache import CacheReader, file_path
+from .downloads import Downloads
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What one play's run-once tasks fetch. They use the variables of the play's first host."""
+
+    architecture: str
+    downloads: Downloads
+    reaches_cache: bool
+    """Whether it gets to the controller. The delegate sends it only if it is itself a host of that play."""
+
+
+@dataclass(frozen=True)
+class Delegated:
+    cache: Cache
+    files: tuple[File, ...]
+    """What download_delegate fetches, with its own copy as `dest`."""
+    images: tuple[Image, ...]
+
+
+def cache_of(variables: Variables) -> Cache:
+    return Cache(
+        str(variables.get("download_cache_dir", "")),
+        run_once=bool(variables.get("download_run_once")),
+        localhost=bool(variables.get("download_localhost")),
+        forced=bool(variables.get("download_force_cache")),
+    )
+
+
+def delegate(
+    cache: Cache, downloads: Downloads, architecture: str, batches: Collection[Batch], reader: CacheReader
+) -> Delegated:
+    items, files, images = [], [], []
+    for file in downloads.files:
+        if not file.dest:
+            continue
+        path = file_path(cache.directory, file)
+        fetching = [one for one in batches if path in (file_path(cache.directory, its) for its in one.downloads.files)]
+        if fetching:
+            files.append(replace(file, dest=path))
+        arrives = any(batch.reaches_cache for batch in fetching)
+        items.append(Cached(file.name, path, State.TO_BE_FETCHED) if arrives else reader.file(cache.directory, file))
+    for image in downloads.images:
+        item = reader.image(cache.directory, image, architecture)
+        # With download_force_cache alone, nobody pulls.
+        if item.state is State.MISSING and cache.run_once:
+            pulling = [one for one in batches if image.reference in (its.reference for its in one.downloads.images)]
+            images += [replace(image, always_pull=True)] if pulling else []
+            if batch := next((batch for batch in pulling if batch.reaches_cache), None):
+                item = replace(item, state=State.TO_BE_FETCHED, found=batch.architecture)
+        items.append(item)
+    return Delegated(replace(cache, items=items), tuple(files), tuple(images))

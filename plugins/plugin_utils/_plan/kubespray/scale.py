@@ -1,0 +1,171 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""What kubespray's scale.yml will do to each new worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ....module_utils._checks.artifact import files_can_be_fetched, images_can_be_pulled
+from ....module_utils._core.findings import Finding, Status
+from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.join.model import Join
+from ..._ansible.inventory import Inventory
+from ..._ansible.playbook import Playbook
+from ..._ansible.templates import as_text
+from ..._ansible.variables import Variables
+from ..._checks.cache import Cache, artifact_cache
+from ..._checks.pin import version_pin
+from ..._engine.faults import attempt
+from ..model import ARTIFACTS, CONTROLLER, JOIN, Fetch, Plan
+from .addresses import Addresses
+from .cache import CacheReader
+from .checkout import Kubespray
+from .delegation import Batch, cache_of, delegate
+from .downloads import Downloads, downloads_for
+from .host import node_name
+from .join import join_for
+from .pins import pins_for
+from .proxies import download_environment, with_no_proxy
+from .runtime import engine_of, runtime_for
+from .table import Table, read_table
+
+
+class Scale:
+    """One run of scale.yml, on the hosts of the current play."""
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        kubespray: Kubespray,
+        playbook: Playbook,
+        facts: Mapping[str, Mapping[str, object]],
+        live_addresses: Mapping[str, str],
+    ) -> None:
+        self._inventory = inventory
+        self._kubespray = kubespray
+        self._playbook = playbook
+        self._facts = facts
+        self._addresses = Addresses(inventory, kubespray, playbook.view(facts), live_addresses)
+        self._control_planes = {
+            host: self._addresses.access_address(host) for host in inventory.group("kube_control_plane")
+        }
+        self._view = playbook.view(facts, self._addresses.facts)
+        self._reader = CacheReader()
+        self._variables: dict[str, Variables] = {}
+        self._in_play = frozenset(inventory.play_hosts)
+        self._workers = [host for host in inventory.group("kube_node") if host in self._in_play]
+        self._fallback_ips = as_text({host: address for host, address in self._control_planes.items() if address})
+
+    def variables(self, host: str) -> Variables:
+        """A host's variables once the tasks that come before the downloads have run."""
+        if host not in self._variables:
+            variables = self._view(host).over({"fallback_ips": self._fallback_ips})
+            self._variables[host] = with_no_proxy(variables, self._addresses)
+        return self._variables[host]
+
+    def plan(self, host: str) -> Plan:
+        variables = self.variables(host)
+        pinned = not self._playbook.is_default(variables, "kube_version")
+        plan = variables.once((self, pinned), lambda: self._plan(variables, pinned=pinned))
+        own, *others = plan.fetches
+        return replace(plan, node_name=node_name(variables, host) or host, fetches=(replace(own, by=host), *others))
+
+    def _plan(self, variables: Variables, *, pinned: bool) -> Plan:
+        """A plan with no host's name in it, so that hosts with equal inputs can share it."""
+        plan = Plan("", pins_for(variables, self._kubespray, pinned=pinned), Join(), (Fetch("", Artifacts()),))
+        for part, add in ((ARTIFACTS, self._with_artifacts), (JOIN, self._with_join)):
+            fuller = attempt(partial(add, plan, variables))
+            plan = replace(plan, missing={**plan.missing, part: fuller}) if isinstance(fuller, Finding) else fuller
+        return plan
+
+    def _with_artifacts(self, plan: Plan, variables: Variables) -> Plan:
+        engine_of(variables)
+        table = read_table(variables)
+        downloads = downloads_for(variables, table, self._kubespray)
+        own = self._routes(variables)
+        cache = cache_of(variables)
+        if cache.used:
+            cache, others = self._through_cache(variables, cache, downloads)
+            own = replace(own, images=tuple(downloads.late_images))
+        else:
+            others = ()
+            own = replace(own, files=tuple(downloads.files), images=(*downloads.images, *downloads.late_images))
+        findings = (*_pin_findings(table, downloads, own.architecture), *artifact_cache(cache))
+        return replace(plan, fetches=(Fetch("", own), *others), findings=findings)
+
+    def _with_join(self, plan: Plan, variables: Variables) -> Plan:
+        join = join_for(variables, self._kubespray, self._control_planes)
+        return replace(plan, join=join, findings=(*plan.findings, *_unknown_addresses(join, self._control_planes)))
+
+    def _routes(self, variables: Variables) -> Artifacts:
+        environment = download_environment(variables)
+        return Artifacts(
+            _architecture(variables),
+            file_environment=environment,
+            client_environment=environment,
+            runtime=runtime_for(variables, self._kubespray),
+        )
+
+    def _through_cache(
+        self, variables: Variables, cache: Cache, downloads: Downloads
+    ) -> tuple[Cache, tuple[Fetch, ...]]:
+        by = str(variables.get("download_delegate"))
+        routes = self._routes(variables)
+        delegated = delegate(cache, downloads, routes.architecture, list(self._batches(cache, by)), self._reader)
+        if not (delegated.files or delegated.images):
+            return delegated.cache, ()
+        # The delegate pulls for its own architecture, with the runtime that it already has.
+        artifacts = replace(routes, architecture="", files=delegated.files, images=delegated.images, runtime=None)
+        return delegated.cache, (Fetch(CONTROLLER if by in ("localhost", "127.0.0.1") else by, artifacts),)
+
+    def _batches(self, cache: Cache, by: str) -> Iterator[Batch]:
+        first = next(iter(self._control_planes), "")
+        own_play = cache.run_once and not cache.localhost and first in self._in_play and first in self._facts
+        if own_play and not self.variables(first).get("skip_downloads"):
+            yield self._batch(first, all_groups=first == by, reaches_cache=first == by)
+        # A joined worker in the limit may come first, but only the new ones have facts here.
+        if leader := next((host for host in self._workers if host in self._facts), None):
+            yield self._batch(leader, all_groups=False, reaches_cache=cache.localhost or by in self._workers)
+
+    def _batch(self, host: str, *, all_groups: bool, reaches_cache: bool) -> Batch:
+        variables = self.variables(host)
+        downloads = downloads_for(variables, read_table(variables), self._kubespray, all_groups=all_groups)
+        return Batch(_architecture(variables), downloads, reaches_cache)
+
+
+def _architecture(variables: Variables) -> str:
+    return str(variables.get("image_arch", ""))
+
+
+def _pin_findings(table: Table, downloads: Downloads, architecture: str) -> Sequence[Finding]:
+    findings = version_pin([*table.faults, *downloads.faults], architecture, len(table.entries))
+    by_root = {finding.root: finding for finding in findings}
+    return [
+        *findings,
+        *(
+            check.declared.blocked(by_root.get(fault.root, findings[0]), name)
+            for check, hidden in (
+                (files_can_be_fetched, downloads.hidden_files),
+                (images_can_be_pulled, downloads.hidden_images),
+            )
+            for name, fault in hidden.items()
+        ),
+    ]
+
+
+def _unknown_addresses(join: Join, control_planes: Mapping[str, str]) -> Iterator[Finding]:
+    for index, (host, address) in enumerate(control_planes.items()):
+        discovery = index == 0 and not (join.discovery or join.file_discovery)
+        if not address and (discovery or join.proxied):
+            yield Finding(
+                "network.api",
+                Status.UNKNOWN if discovery else Status.WARN,
+                "no_address",
+                subject=host,
+                message=f"the address of {host} is not known: it has no ip or access_ip, no facts, and no Node",
+                fix=f"set ip for {host} in the inventory, or remove it from kube_control_plane",
+            )

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import FetchError
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, Login
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.configured import configured_runtime
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.daemon import Daemon
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Endpoint, Engine, Registry
+
+CRI = 'plugins."io.containerd.grpc.v1.cri".registry'
+
+
+@pytest.fixture
+def configured(tmp_path):
+    def read(engine, files, *arguments, version="1.7.27", **variables):
+        for name, text in {**files, "program": f"#!/bin/sh\necho containerd v{version}\n"}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        (tmp_path / "program").chmod(0o755)
+        return configured_runtime(Daemon(engine, str(tmp_path / "program"), arguments, variables), 30, tmp_path)
+
+    return read
+
+
+def test_containerd_with_imports(configured):
+    files = {
+        "containerd/config.toml": f'imports = ["conf.d/*.toml"]\n[{CRI}.configs."m:5000".auth]\nauth = "bWU6cDp3"\n',
+        "containerd/conf.d/a.toml": "[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/a:/b'\n",
+    }
+    runtime = configured(Engine.CONTAINERD, files, HTTPS_PROXY="http://proxy")
+    assert (runtime.certs_dirs, runtime.logins) == (("/a", "/b"), {"m:5000": Login("me", "p:w")})
+    assert runtime.environment == Environment(https_proxy="http://proxy")
+
+
+@pytest.mark.parametrize(("version", "directories"), [("1.7.27", 0), ("2.1.4", 0), ("2.2.0", 2)])
+def test_certs_d_is_the_default_only_since_containerd_2_2(configured, version, directories):
+    assert len(configured(Engine.CONTAINERD, {}, version=version).certs_dirs) == directories
+
+
+def test_containerd_with_inline_mirrors(configured, tmp_path):
+    text = f'[{CRI}.mirrors."*"]\nendpoint = ["https://m/v2/p"]\n[{CRI}.configs.m.tls]\ninsecure_skip_verify = true\n'
+    runtime = configured(Engine.CONTAINERD, {"other.toml": text}, "containerd", "-c", f"{tmp_path}/other.toml")
+    mirrors = (Endpoint("https://m/v2/p", skip_verify=True, override_path=True),)
+    assert runtime.registries == (
+        Registry("_default", mirrors, Endpoint("")),
+        Registry("m", mirrors, Endpoint("", skip_verify=True)),
+    )
+
+
+def test_crio(configured, tmp_path):
+    files = {
+        "crio/crio.conf.d/10.conf": f"[crio.image]\nglobal_auth_file = '{tmp_path}/auth'\ninsecure_registries = ['m']",
+        "auth": json.dumps({"auths": {"https://index.docker.io/v1/": {"auth": "bWU6cHc="}, "empty": {}}}),
+        "containers/registries.conf": "unqualified-search-registries = ['quay.io']\n[[registry]]\nlocation = 'a.io'",
+        "containers/registries.conf.d/a.conf": "[[registry]]\nprefix = 'a.io'\nlocation = 'b.io'\n"
+        "mirror-by-digest-only = true\n[[registry.mirror]]\nlocation = 'm'\ninsecure = true",
+    }
+    runtime = configured(Engine.CRIO, files)
+    assert (runtime.logins, runtime.insecure) == ({"index.docker.io": Login("me", "pw")}, ("m",))
+    assert runtime.registries == (
+        Registry("quay.io", unqualified=True),
+        Registry("a.io", (Endpoint("m", ("pull",), skip_verify=True),), Endpoint("b.io", skip_verify=False)),
+    )
+
+
+def test_docker(configured):
+    settings = json.dumps({"registry-mirrors": ["https://m"], "proxies": {"https-proxy": "http://file"}})
+    arguments = ("dockerd", "--insecure-registry=a:5000", "--insecure-registry", "10.0.0.0/8")
+    runtime = configured(Engine.DOCKER, {"docker/daemon.json": settings}, *arguments, HTTPS_PROXY="x", NO_PROXY="a")
+    assert runtime.registries == (Registry("docker.io", (Endpoint("https://m"),)),)
+    assert runtime.insecure == ("a:5000", "10.0.0.0/8")
+    assert runtime.environment == Environment(https_proxy="http://file", no_proxy="a")
+
+
+def test_settings_that_cannot_be_read_prove_nothing(configured):
+    with pytest.raises(FetchError, match=r"config\.toml is not valid TOML \(line 1") as invalid:
+        configured(Engine.CONTAINERD, {"containerd/config.toml": "version ="})
+    with pytest.raises(FetchError, match="runs as another user") as forbidden:
+        configured_runtime(Daemon(Engine.CONTAINERD), 1)
+    assert (invalid.value.failure.certain, forbidden.value.failure.certain) == (False, False)

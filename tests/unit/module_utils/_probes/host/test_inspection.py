@@ -1,0 +1,222 @@
+"""The inspection, over a fake root directory and servers on the loopback interface."""
+
+import base64
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.records import to_plain
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, Login
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host import packages
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Manager, PackageQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import Knock, knock_on_all
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.repositories import (
+    apt_repositories,
+    rpm_repositories,
+)
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.state import InspectionQuestion, inspect
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
+from tests.lab.certificates import certificate
+from tests.lab.loopback.mirror import Mirror
+from tests.lab.loopback.process import reserved_port
+
+KEY = "-----BEGIN EC PRIVATE KEY-----\nc2VjcmV0\n-----END EC PRIVATE KEY-----\n"
+STATUS = """\
+Package: curl
+Status: install ok installed
+
+Package: socat
+Status: deinstall ok config-files
+
+Package: apt
+Status: hold ok installed
+Provides: apt-transport-https (= 2.6.1), other
+"""
+
+
+@pytest.fixture
+def host(tmp_path):
+    def with_files(files):
+        for name, text in {"/proc/1/comm": "init\n", **files}.items():
+            path = Tree(tmp_path).path(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        return Tree(tmp_path)
+
+    return with_files
+
+
+def look(tree, *parts, **question):
+    return inspect(tree, InspectionQuestion(parts, "/etc/kubernetes", "/etc/kubernetes/ssl", **question), 20)
+
+
+def test_system(host):
+    tree = host(
+        {
+            "/proc/sys/kernel/osrelease": "5.15.0-1030-kvm\n",
+            "/proc/meminfo": "MemTotal:         999424 kB\n",
+            "/proc/modules": "nf_tables 249856 0 - Live 0x0\n",
+            "/lib/modules/5.15.0-1030-kvm/modules.builtin": "kernel/net/bridge/br_netfilter.ko\n",
+            "/lib/modules/5.15.0-1030-kvm/modules.dep": "kernel/vxlan.ko.zst: kernel/ip_vs.ko\nkernel/ipip.ko.xz:\n",
+            "/etc/modprobe.d/cis.conf": "install ipip /bin/false\nblacklist vxlan\n# install vxlan /bin/true\n",
+            "/etc/containerd/config.toml": "[x.options]\n  SystemdCgroup = false\n",
+        }
+    )
+    states = {
+        "nf_tables": "present",
+        "br_netfilter": "present",
+        "vxlan": "present",
+        "ipip": "disabled",
+        "ip_vs": "absent",
+    }
+    assert to_plain(look(tree, "system", modules=tuple(states)).system) == {
+        "init": "init",
+        "memory_mb": 976,
+        "kernel": "5.15.0-1030-kvm",
+        "modules": states,
+        "containerd_cgroup_driver": "cgroupfs",
+    }
+
+
+def test_leftovers_carry_certificates_and_no_key(host):
+    ca, client = certificate(), certificate("system:node:w1")
+    encoded = base64.b64encode(ca.encode()).decode()
+    tree = host(
+        {
+            "/etc/kubernetes/kubelet.conf": f"    certificate-authority-data: {encoded}\n"
+            "    client-certificate: /var/lib/kubelet/pki/current.pem\n    token: hunter2\n",
+            "/var/lib/kubelet/pki/current.pem": client + KEY,
+            "/proc/7/comm": "dockerd\n",
+            "/var/lib/docker/containers/a/config.v2.json": '{"Name": "/db", "State": {"Running": true}}',
+            "/var/lib/docker/containers/b/config.v2.json": '{"Name": "/old", "State": {"Running": false}}',
+        }
+    )
+    found = look(tree, "leftovers").leftovers
+    assert (found.kubelet_conf.ca, found.kubelet_conf.client) == (ca.strip(), client.strip())
+    assert found.runtimes == {"docker": ("db",)}
+    assert not any(secret in json.dumps(to_plain(found)) for secret in ("c2VjcmV0", "hunter2"))
+
+
+@pytest.mark.skipif(sys.byteorder != "little", reason="the table is that of a little-endian kernel")
+def test_listeners(host):
+    row = "0: {} 00000000:0000 {} 00000000:00000000 00:00000000 00000000 0 0 {} 1\n".format
+    tree = host(
+        {
+            "/proc/net/tcp": "sl\n" + row("0100007F:192B", "0A", 11) + row("0100007F:280A", "01", 12),
+            "/proc/net/tcp6": "sl\n" + row("0" * 32 + ":280A", "0A", 13) + row("0" * 32 + ":0016", "0A", 14),
+            "/proc/9/comm": "nginx\n",
+            "/proc/9/cgroup": "0::/kubepods.slice/x\n",
+            "/proc/9/fd/0": "",
+        }
+    )
+    tree.path("/proc/9/fd/3").symlink_to("socket:[11]")
+    found = look(tree, "listeners", ports=(6443, 10250)).listeners
+    assert found == (Listener("127.0.0.1", 6443, "nginx", in_pod=True), Listener("::", 10250))
+
+
+def test_a_part_fails_alone_and_nothing_is_written(host, tmp_path):
+    tree = host({"/etc/machine-id/is-a-directory": "", "/etc/resolv.conf": "#nameserver 1.1.1.1\nnameserver ::1\n"})
+    before = sorted(tmp_path.rglob("*"))
+    seen = look(
+        tree, "identity", "resolvers", "volumes", resolver_files=("/etc/resolv.conf", "/no"), directories=("/a/b",)
+    )
+    assert list(seen.unread) == ["identity"]
+    assert seen.resolvers == {"/etc/resolv.conf": ("::1",)}
+    assert seen.volumes["/a/b"].device == tmp_path.stat().st_dev
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_malformed_file_is_not_quoted(host):
+    tree = host({"/etc/yum.repos.d/a.repo": "password=hunter2\n"})
+    seen = look(tree, "packages", packages=PackageQuestion(Manager.DNF, index_lifetime=0))
+    assert seen.unread == {"packages": "what was read is malformed (MissingSectionHeaderError)"}
+
+
+def test_a_file_without_an_end_is_refused(host):
+    tree = host({"/etc/hostname": ""})
+    tree.path("/etc/endless").symlink_to("/dev/zero")
+    seen = look(tree, "resolvers", resolver_files=("/etc/endless",))
+    assert seen.unread["resolvers"].endswith("/etc/endless: larger than 64 MiB")
+
+
+def test_apt_repositories(host):
+    tree = host(
+        {
+            "/etc/apt/sources.list": "# deb http://off.test/ x main\n"
+            "deb [arch=amd64] https://a.test/deb/ /\ndeb cdrom:x y z\n",
+            "/etc/apt/sources.list.d/u.sources": "Types: deb\nURIs: http://b.test/ubuntu\n"
+            "Suites: noble\n noble-updates\n"
+            "\nEnabled: no\nURIs: http://off.test\nSuites: x\n",
+            "/etc/apt/auth.conf.d/a.conf": "machine a.test/deb\nlogin me\npassword pw\n"
+            "machine b.test login no password no",
+        }
+    )
+    dump = 'Acquire::http::Proxy "http://own.test:3128";\nAcquire::http::Proxy::b.test "DIRECT";\n'
+    found = apt_repositories(tree, dump, Environment("http://given.test"))
+    assert [(each.urls[:1], each.proxy, each.login) for each in found] == [
+        (("https://a.test/deb/InRelease",), "http://own.test:3128", Login("me", "pw")),
+        ((), "", None),
+        (("http://b.test/ubuntu/dists/noble/InRelease",), "", None),
+        (("http://b.test/ubuntu/dists/noble-updates/InRelease",), "", None),
+    ]
+
+
+def test_rpm_repositories(host):
+    tree = host(
+        {
+            "/etc/dnf/dnf.conf": "[main]\nproxy=http://p.test\nskip_if_unavailable=False\n",
+            "/etc/dnf/vars/contentdir": "pub/rocky\n",
+            "/etc/yum.repos.d/r.repo": "[base]\nbaseurl=http://r.test/$contentdir/$releasever/${basearch}/\n"
+            "[off]\nbaseurl=http://off.test\nenabled=0\n"
+            "[extra]\nmetalink=https://m.test/?r=$releasever\nproxy=_none_\nskip_if_unavailable=1\n"
+            "[cdn]\nbaseurl=https://cdn.test\nsslclientcert=/x.pem\n[odd]\nbaseurl=http://r.test/$unknown\n",
+        }
+    )
+    found = rpm_repositories(tree, {"releasever": "9", "basearch": "aarch64"}, Environment())
+    assert [(each.urls, each.proxy, each.optional) for each in found] == [
+        (("http://r.test/pub/rocky/9/aarch64/repodata/repomd.xml",), "http://p.test", False),
+        (("https://m.test/?r=9",), "", True),
+        ((), "http://p.test", False),
+        ((), "http://p.test", False),
+    ]
+
+
+@pytest.mark.parametrize(("wanted", "age", "asked"), [("socat", 0, True), ("curl", 90000, True), ("curl", 0, False)])
+def test_repositories_are_asked_only_if_apt_would(host, tmp_path, monkeypatch, wanted, age, asked):
+    monkeypatch.setattr(packages, "output_of", lambda *_arguments, **_options: "")
+    (tmp_path / "mirror").mkdir()
+    with Mirror(tmp_path / "mirror") as mirror:
+        mirror.put("good/dists/stable/Release")
+        url = mirror.url.replace("://", "://me:hunter2@")
+        sources = f"deb {url}/good stable main\ndeb {url}/t0ken stable main\n"
+        tree = host({"/etc/apt/sources.list": sources, "/var/lib/dpkg/status": STATUS, "/var/lib/apt/lists/lock": ""})
+        lists = tree.path("/var/lib/apt/lists")
+        os.utime(lists, (0, lists.stat().st_mtime - age))
+        question = PackageQuestion(Manager.APT, (wanted, "apt-transport-https"), 86400)
+        found = look(tree, "packages", packages=question).packages
+        assert bool(mirror.requests) is asked
+    assert found.missing == (("socat",) if wanted == "socat" else ())
+    assert [each.failure and each.failure.http_status for each in found.sources] == ([None, 404] if asked else [])
+    assert not any(secret in json.dumps(to_plain(found)) for secret in ("hunter2", "t0ken"))
+
+
+def test_a_held_lock_is_seen(host):
+    tree, question = host({"/var/lib/dpkg/lock-frontend": ""}), PackageQuestion(Manager.APT)
+    hold = "import fcntl, sys; fcntl.lockf(f := open(sys.argv[1], 'w'), fcntl.LOCK_EX); print(); sys.stdin.read()"
+    command = [sys.executable, "-uc", hold, tree.path("/var/lib/dpkg/lock-frontend")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        assert "lock-frontend" in look(tree, "packages", packages=question).packages.lock_holder
+    assert not look(tree, "packages", packages=question).packages.lock_holder
+
+
+def test_knocks():
+    with reserved_port() as port:
+        assert knock_on_all(["127.0.0.1"], 20, port) == {"127.0.0.1": Knock.CLOSED}
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert knock_on_all(["127.0.0.1"], 20, server.getsockname()[1]) == {"127.0.0.1": Knock.OPEN}

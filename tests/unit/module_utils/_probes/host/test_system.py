@@ -1,0 +1,22 @@
+import pytest
+
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import read_system
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
+
+
+@pytest.mark.parametrize(
+    ("settings", "driver"),
+    [
+        ("[runc.options]\n  SystemdCgroup = true", "systemd"),
+        ('options = { BinaryName = "runc", SystemdCgroup = true }', "systemd"),
+        ("options.SystemdCgroup=false", "cgroupfs"),
+        ('"SystemdCgroup" = true', "systemd"),
+        ("# SystemdCgroup = true\nSystemdCgroup = false", "cgroupfs"),
+        ("version = 2  # SystemdCgroup = true", ""),
+    ],
+)
+def test_containerds_cgroup_driver_is_read_in_each_toml_form(tmp_path, settings, driver):
+    (tmp_path / "etc/containerd").mkdir(parents=True)
+    (tmp_path / "etc/containerd/config.toml").write_text(settings)
+
+    assert read_system(Tree(tmp_path), ()).containerd_cgroup_driver == driver
