@@ -28,11 +28,11 @@ answer:
 """
 
 from ..module_utils._kube.access import serve
-from ..module_utils._kube.state import DigestQuestion, read_digest
+from ..module_utils._kube.state import ClusterQuestion, read_cluster
 
 
 def main() -> None:
-    serve(DigestQuestion, read_digest)
+    serve(ClusterQuestion, read_cluster)
 
 
 if __name__ == "__main__":

@@ -27,18 +27,18 @@ answer:
 """
 
 from ..module_utils._core.module import Module, question_spec
-from ..module_utils._probes.host.facts import Survey, SurveyQuestion, collect_facts
+from ..module_utils._probes.host.facts import FactsQuestion, HostFacts, collect_facts
 from ..module_utils._probes.host.platform import read_platform
 
 
 def main() -> None:
     module = Module(question_spec())
 
-    def survey(question: SurveyQuestion) -> Survey:
+    def survey(question: FactsQuestion) -> HostFacts:
         platform = None if question.facts_only else read_platform(question.bin_dir, question.timeout)
-        return Survey(collect_facts(module), platform)
+        return HostFacts(collect_facts(module), platform)
 
-    module.answer(SurveyQuestion, survey)
+    module.answer(FactsQuestion, survey)
 
 
 if __name__ == "__main__":

@@ -28,11 +28,11 @@ answer:
 """
 
 from ..module_utils._kube.access import serve
-from ..module_utils._kube.arrival.use import NodeInspectionQuestion, inspect_nodes
+from ..module_utils._kube.arrival.use import NodeReadingQuestion, read_node_use
 
 
 def main() -> None:
-    serve(NodeInspectionQuestion, inspect_nodes)
+    serve(NodeReadingQuestion, read_node_use)
 
 
 if __name__ == "__main__":

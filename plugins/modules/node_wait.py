@@ -11,7 +11,7 @@ version_added: 1.0.0
 description:
   - Waits until each expected node exists, is Ready and has been for a moment, renews its lease, and reports no
     pressure. A node that never appears is a failure.
-  - It watches all nodes at once, under one deadline, and outwaits a restart of the API server.
+  - It watches all nodes at once, under one deadline, and retries until a restarting API server is back.
   - It stops waiting for a node whose certificate request has just been denied.
 author: The scaleguard.kube contributors (!UNKNOWN)
 extends_documentation_fragment:

@@ -78,9 +78,9 @@ from ..module_utils._core.durations import parse_duration, parse_timeout
 from ..module_utils._core.findings import Finding
 from ..module_utils._core.module import Module, findings_spec
 from ..module_utils._kube.access import access_spec
-from ..module_utils._kube.state import Digest, DigestQuestion
+from ..module_utils._kube.state import ClusterQuestion, ClusterState
 from ..module_utils._kube.tokens import parse_token
-from ..module_utils._probes.join.api_probes import plan_visits
+from ..module_utils._probes.join.api_probes import plan_api_probes
 from ..module_utils._probes.join.model import Join
 from ..module_utils._probes.join.probe import JoinQuestion, probe_join
 
@@ -90,30 +90,30 @@ _PARTS = ("cluster_info", "tokens", "denied", "signatures", "controller_manager"
 def judge(options: Mapping[str, Any]) -> Iterator[Finding]:
     text, by_file = options["token"], options["file_discovery"]
     minimum, given = parse_duration(options["min_lifetime"], "min_lifetime"), parse_token(text or "")
-    digest = read_or_explain(options, DigestQuestion((given,) if given else (), _PARTS))
-    if not isinstance(digest, Digest):
+    cluster = read_or_explain(options, ClusterQuestion((given,) if given else (), _PARTS))
+    if not isinstance(cluster, ClusterState):
         yield from token.well_formed(text) if text is not None else ()
-        yield digest
-        yield from (check.declared.blocked(digest) for check in (token.rights, token.signer))
+        yield cluster
+        yield from (check.declared.blocked(cluster) for check in (token.rights, token.signer))
         return
     if text is None:
         yield from (
             check.skipped("no_token", "no token was given") for check in (*token.TOKEN_CHAIN, network.login.declared)
         )
     else:
-        chain = token.judge_token(text, digest, min_lifetime=minimum, file_discovery=by_file)
+        chain = token.judge_token(text, cluster, min_lifetime=minimum, file_discovery=by_file)
         yield from chain
-        obstacle = token.broken_link(chain) or network.no_way_in(digest)
+        obstacle = token.broken_link(chain) or network.no_way_in(cluster)
         if obstacle:
             yield network.login.declared.blocked(obstacle)
         else:
-            visits = plan_visits(Join(file_discovery=True), digest.cluster_info, given)
+            api_probes = plan_api_probes(Join(file_discovery=True), cluster.cluster_info, given)
             outcomes = probe_join(
-                JoinQuestion(digest.cluster_info.ca, visits), parse_timeout(options["timeout"], "timeout")
+                JoinQuestion(cluster.cluster_info.ca, api_probes), parse_timeout(options["timeout"], "timeout")
             )
-            yield from network.login(visits, outcomes)
-    yield from token.rights(digest)
-    yield from token.signer(digest, file_discovery=by_file)
+            yield from network.login(api_probes, outcomes)
+    yield from token.rights(cluster)
+    yield from token.signer(cluster, file_discovery=by_file)
 
 
 def main() -> None:

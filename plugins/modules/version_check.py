@@ -92,7 +92,7 @@ from ..module_utils._core.findings import Finding
 from ..module_utils._core.module import Module, findings_spec
 from ..module_utils._core.pins import Pins
 from ..module_utils._kube.access import access_spec
-from ..module_utils._kube.state import Digest, DigestQuestion
+from ..module_utils._kube.state import ClusterQuestion, ClusterState
 from ..module_utils._probes.host.platform import read_platform
 
 
@@ -121,15 +121,15 @@ def judge(module: Module) -> Iterator[Finding]:
         pins = platform.as_it_will_be(pins, host)
         yield from platform.installed(pins, host)
         yield from platform.platform(pins, host)
-    question = DigestQuestion(parts=("api_servers", "nodes", "daemonsets"))
-    digest = Digest(api_servers=given) if given else read_or_explain(options, question)
-    if isinstance(digest, Digest):
-        module.names = {node.name for node in digest.nodes}
-        yield from version.skew(pins, digest)
-        yield from version.drift(pins, digest)
+    question = ClusterQuestion(parts=("api_servers", "nodes", "daemonsets"))
+    cluster = ClusterState(api_servers=given) if given else read_or_explain(options, question)
+    if isinstance(cluster, ClusterState):
+        module.names = {node.name for node in cluster.nodes}
+        yield from version.skew(pins, cluster)
+        yield from version.drift(pins, cluster)
     else:
-        yield digest
-        yield from (check.declared.blocked(digest) for check in (version.skew, version.drift))
+        yield cluster
+        yield from (check.declared.blocked(cluster) for check in (version.skew, version.drift))
 
 
 def main() -> None:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ..module_utils._core.errors import InputError
 from ..module_utils._kube.api import Api, ApiError, Failure
 from ..module_utils._kube.client import through_client
-from ..module_utils._probes.host.facts import Survey, SurveyQuestion
+from ..module_utils._probes.host.facts import FactsQuestion, HostFacts
 from ._ansible.playbook import fact_variables
-from ._engine.remote import Call, Remote, Silence
+from ._engine.remote import Call, Remote, Unreachable
 from ._plan.kubespray.host import directories_of
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Cluster:
         self, remote: Remote, settings: Settings, control_planes: Sequence[str], variables: Callable[[str], Variables]
     ) -> None:
         self._remote, self._settings, self._variables = remote, settings, variables
-        self._surveys: dict[str, Call[Survey]] = {}
+        self._surveys: dict[str, Call[HostFacts]] = {}
         self.hosts = () if settings.kubeconfig else tuple(control_planes)
         """The control-plane hosts that may be contacted: none, with a kubeconfig."""
         self.via = ""
@@ -65,31 +65,31 @@ class Cluster:
                     call = self._remote.here(lambda: self._with_client(work, question), seconds=seconds)
                 answer = self._await(place, call)
             except InputError as error:
-                answer = Silence("bad_input", str(error))
-            if not isinstance(answer, Silence):
+                answer = Unreachable("bad_input", str(error))
+            if not isinstance(answer, Unreachable):
                 self.via = place
                 return answer
             self.failures[place] = Failure(answer.cause, answer.message)
         return None
 
-    def survey(self, host: str) -> Call[Survey]:
+    def survey(self, host: str) -> Call[HostFacts]:
         """The facts of a control-plane host, asked for once."""
         if host not in self._surveys:
-            question = SurveyQuestion(self._settings.probe_timeout, facts_only=True)
-            self._surveys[host] = self._remote.ask(host, "host_info", question, Survey, seconds=question.timeout)
+            question = FactsQuestion(self._settings.probe_timeout, facts_only=True)
+            self._surveys[host] = self._remote.ask(host, "host_info", question, HostFacts, seconds=question.timeout)
         return self._surveys[host]
 
-    def _await(self, place: str, call: Call[Answer]) -> Answer | Silence:
+    def _await(self, place: str, call: Call[Answer]) -> Answer | Unreachable:
         # The survey is quick, so it tells a host that hangs from work that takes long.
-        if self.hosts and isinstance(silence := self.survey(place).answer(), Silence):
+        if self.hosts and isinstance(silence := self.survey(place).answer(), Unreachable):
             call.cancel()
-            return Silence("no_ssh", silence.message)
+            return Unreachable("no_ssh", silence.message)
         return call.answer()
 
     def _access(self, host: str) -> dict[str, str]:
         variables = self._variables(host)
         survey = self.survey(host).answer() if variables.may_read_facts("bin_dir", "kube_config_dir") else None
-        if isinstance(survey, Survey):
+        if isinstance(survey, HostFacts):
             variables = variables.under(fact_variables(survey.facts, variables.raw))
         bin_dir, (config_dir, _cert_dir) = variables.optional("bin_dir"), directories_of(variables)
         return {
@@ -99,9 +99,9 @@ class Cluster:
             "timeout": f"{self._settings.probe_timeout:f}",
         }
 
-    def _with_client(self, work: Callable[[Api, Question], Answer], question: Question) -> Answer | Silence:
+    def _with_client(self, work: Callable[[Api, Question], Answer], question: Question) -> Answer | Unreachable:
         try:
             with through_client(self._settings.kubeconfig, self._settings.context, self._settings.probe_timeout) as api:
                 return work(api, question)
         except ApiError as error:
-            return Silence(error.cause, error.message)
+            return Unreachable(error.cause, error.message)

@@ -12,7 +12,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube import api a
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import DigestQuestion, read_digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterQuestion, read_cluster
 from tests.lab.artifacts.scripted import Answer, Raw, Scripted
 from tests.lab.loopback.process import reserved_port
 
@@ -61,7 +61,7 @@ def test_lists_are_read_page_by_page(connect, cluster, monkeypatch):
 
 
 def test_the_digest_describes_the_cluster(connect, cluster):
-    digest = read_digest(connect(), DigestQuestion())
+    digest = read_cluster(connect(), ClusterQuestion())
     assert (digest.unread, digest.api_servers, digest.denied) == ({}, ("1.34.3",), ())
     assert (digest.cluster_info.server, digest.cluster_info.ca) == (cluster.server, cluster.ca_file.read_text())
     assert "kube-system/kube-proxy" in map(str, digest.daemonsets)
@@ -72,7 +72,7 @@ def test_what_is_forbidden_is_unread_and_the_rest_is_read(connect, cluster):
     cluster.kubectl(
         "create", "clusterrolebinding", token[:6], "--clusterrole=view", f"--user=system:bootstrap:{token[:6]}"
     )
-    digest = read_digest(connect(user={"token": token}), DigestQuestion())
+    digest = read_cluster(connect(user={"token": token}), ClusterQuestion())
     assert {digest.unread[part].cause for part in ("nodes", "denied", "signatures")} == {"forbidden"}
     assert digest.cluster_info.server == cluster.server
 

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.fingerprints import fingerprint
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import NodeRanges
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import DigestQuestion, read_digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterQuestion, read_cluster
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import read_clock
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._certificates import certificates
@@ -24,7 +24,7 @@ NETWORKING = "networking:\n  dnsDomain: corp.local\n  podSubnet: 10.0.0.0/23,fd0
 @pytest.fixture(scope="module")
 def read(cluster):
     with through_kubectl(str(cluster.bin / "kubectl"), str(cluster.admin_conf), 60) as api:
-        yield lambda: read_digest(api, DigestQuestion(parts=("nodes", "readiness", "settings", "ipam")))
+        yield lambda: read_cluster(api, ClusterQuestion(parts=("nodes", "readiness", "settings", "ipam")))
 
 
 @pytest.fixture

@@ -7,9 +7,13 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks import network
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import ClusterInfo, parse_token
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.api_probes import plan_visits
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.api_probes import plan_api_probes
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint, Join
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import JoinQuestion, Visit, probe_join
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import (
+    ApiProbe,
+    JoinQuestion,
+    probe_join,
+)
 from tests.lab.artifacts.scripted import Answer, Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
 
@@ -26,12 +30,12 @@ def at(address):
 def walk(cluster):
     def run(join, server=None, token="", timeout=30):
         info = ClusterInfo(server or cluster.server, cluster.ca_file.read_text())
-        visits = plan_visits(join, info, parse_token(token))
-        seen = probe_join(JoinQuestion(info.ca, visits), timeout)
+        api_probes = plan_api_probes(join, info, parse_token(token))
+        seen = probe_join(JoinQuestion(info.ca, api_probes), timeout)
         findings = [
-            *network.api(join, visits, seen),
-            *network.discovery(join, visits, seen),
-            *network.login(visits, seen),
+            *network.api(join, api_probes, seen),
+            *network.discovery(join, api_probes, seen),
+            *network.login(api_probes, seen),
         ]
         return {(each.check, each.status.value, each.cause) for each in findings if each.status.value != "pass"}
 
@@ -92,5 +96,5 @@ def test_an_intermediate_ca_is_trusted_as_kubeadm_trusts_it(cluster, tmp_path):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(leaf.with_suffix(".crt"), leaf.with_suffix(".key"))
     with Scripted(lambda request: Answer(), context) as server:
-        question = JoinQuestion(intermediate.with_suffix(".crt").read_text(), (Visit(at(server.address)),))
+        question = JoinQuestion(intermediate.with_suffix(".crt").read_text(), (ApiProbe(at(server.address)),))
         assert [each.cause for each in probe_join(question, 30)] == [""]

@@ -17,11 +17,11 @@ from ansible.vars.manager import VariableManager
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import Survey
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.access import access
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.scene import NewHost
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.set_up import judge_set_up
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.run import Run
@@ -30,7 +30,7 @@ from tests.lab.state import STAND_IN
 
 Plain = dict[str, Any]
 
-_SILENCE = Silence("timeout", "no answer within 20 s")
+_SILENCE = Unreachable("timeout", "no answer within 20 s")
 
 
 def stand_in_with_facts(directory: Path) -> Path:
@@ -89,7 +89,9 @@ class SetUp:
         hosts = [
             NewHost(host, self._answer(host), gets_python=True, token=None, file_discovery=False) for host in judged
         ]
-        cluster = Digest(nodes=tuple(self.nodes.values()), settings=LiveSettings(kube_proxy_server=self.kube_proxy))
+        cluster = ClusterState(
+            nodes=tuple(self.nodes.values()), settings=LiveSettings(kube_proxy_server=self.kube_proxy)
+        )
         scene = SimpleNamespace(
             limit=run.inventory.limit, workers=run.workers, joined=joined, hosts=hosts, cluster=cluster, via="cp1"
         )
@@ -138,4 +140,4 @@ class SetUp:
             return _SILENCE
         own = [self.addresses[host]] if self.addresses[host] else []
         default = {"address": own[0]} if own else {}
-        return Survey({"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host})
+        return HostFacts({"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host})

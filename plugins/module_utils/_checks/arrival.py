@@ -44,7 +44,7 @@ def stopped(cause: str, root: str, detail: str, fix: str) -> Finding:
 @check(
     "node.registered",
     "Each expected node exists.",
-    fix="Mend the link that the finding names (the kubelet, its way to the API, the token or the certificate "
+    fix="Fix the link that the finding names (the kubelet, its way to the API, the token or the certificate "
     "request), and join again. `journalctl -u kubelet` on the host says more.",
 )
 def registered(name: str | None, seen: Arrivals, expected: Expected, clues: Clues) -> Iterator[Finding]:

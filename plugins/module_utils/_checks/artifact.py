@@ -24,7 +24,7 @@ _WITHOUT_KUBE_PROXY = "scale.yml would exit 0 all the same, and Services would n
 @check(
     "artifact.file",
     "Each file can be fetched from the host that will fetch it, by the route that it will take.",
-    fix="Put the file on the mirror, or correct its `*_download_url`. If the server fails as a whole, mend the host's "
+    fix="Put the file on the mirror, or correct its `*_download_url`. If the server fails as a whole, fix the host's "
     "DNS, firewall, proxy, login or trust store.",
 )
 def files_can_be_fetched(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
@@ -52,7 +52,7 @@ def checksums_match(artifacts: Artifacts, observation: ArtifactObservation) -> I
 @check(
     "artifact.image",
     "Each image can be pulled for the host's architecture, along its runtime's route.",
-    fix="Push the image for that architecture, or correct its reference. If the registry fails as a whole, mend the "
+    fix="Push the image for that architecture, or correct its reference. If the registry fails as a whole, fix the "
     "runtime's mirrors, login, CA or proxy, as in `containerd_registries_mirrors`.",
 )
 def images_can_be_pulled(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
@@ -144,7 +144,7 @@ def _judge_image(image: Image, seen: ImageObservation, artifacts: Artifacts, arc
 
 
 def _blame(seen: ImageObservation) -> Failure | None:
-    """The one thing to mend. Runtimes report a later server's error, but the first was meant to have the image."""
+    """The one thing to fix. Runtimes report a later server's error, but the first was meant to have the image."""
     if seen.ignored:
         return seen.ignored
     if seen.quota_low:

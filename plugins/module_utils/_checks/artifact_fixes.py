@@ -72,7 +72,7 @@ def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture
         Cause.NOT_THE_FILE: f"check that {failure.server} is a registry, and its path and override_path in {route}",
         Cause.TOO_LARGE: f"check that {failure.server} is a registry, or correct {route}",
         Cause.INVALID: f"correct {owner}, or {route}",
-        Cause.CONFIGURATION: f"mend {failure.server}, or {route}" + ("" if failure.certain else "; run as root (-b)"),
+        Cause.CONFIGURATION: f"fix {failure.server}, or {route}" + ("" if failure.certain else "; run as root (-b)"),
     }
     return _proxy_login_first(failure) + (
         fixes.get(failure.cause) or _network_fix(failure, f"correct {owner} or {route}")
@@ -93,7 +93,7 @@ def _network_fix(failure: Failure, correct: str) -> str:
             return "put the right user and password into http_proxy and https_proxy"
         return "correct http_proxy and https_proxy, let the proxy reach the server, or add the server to no_proxy"
     if failure.cause is Cause.INTERNAL_ERROR:
-        return "report this defect; until it is mended, add the check to scaleguard_warn_only"
+        return "report this defect; until it is fixed, add the check to scaleguard_warn_only"
     if not failure.certain:
         return "find what slows the server or the network, or raise scaleguard_probe_timeout"
     firewall = f"check the way from the proxy {failure.proxy}" if failure.proxy else "open the firewall or set a proxy"

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Iterator, Sequence
 
 from .._core.findings import Finding, Status, check, passed, problem, skipped
 from .._probes.join.model import Join
-from .._probes.join.probe import Visit, Visited
+from .._probes.join.probe import ApiProbe, ApiResult
 from .cluster import unread
 
 if TYPE_CHECKING:
-    from .._kube.state import Digest
+    from .._kube.state import ClusterState
 
 _FIXES = {
     "dns": "make the name resolve on the new host, or correct {origin}",
@@ -30,7 +30,7 @@ _FIXES = {
 _NO_CLUSTER_INFO = "on a control-plane host: kubeadm init phase bootstrap-token"
 
 
-def no_way_in(cluster: Digest) -> Finding | None:
+def no_way_in(cluster: ClusterState) -> Finding | None:
     """Why no API address can be tried, if none can."""
     if "cluster_info" in cluster.unread:
         return unread("cluster-info", cluster.unread["cluster_info"])
@@ -46,22 +46,22 @@ def no_way_in(cluster: Digest) -> Finding | None:
     fix="Correct the address, or give the host DNS, a route and an open port to it. For a certificate error, add the "
     "name to `supplementary_addresses_in_ssl_keys`, set the clock, or renew the certificate.",
 )
-def api(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
-    if not visits:
+def api(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
+    if not api_probes:
         yield skipped("not_tried", "no API address was tried")
     proxied = {(each.host, each.port) for each in join.proxied}
     one_proxied_works = any(
-        not outcome.cause and (visit.endpoint.host, visit.endpoint.port) in proxied
-        for visit, outcome in zip(visits, outcomes)
+        not outcome.cause and (api_probe.endpoint.host, api_probe.endpoint.port) in proxied
+        for api_probe, outcome in zip(api_probes, outcomes)
     )
-    for visit, outcome in zip(visits, outcomes):
+    for api_probe, outcome in zip(api_probes, outcomes):
         if not outcome.cause:
-            yield passed("verified TLS with the API server", subject=str(visit.endpoint))
-        elif one_proxied_works and not visit.check_name:
-            finding = _unreachable(visit, outcome)
+            yield passed("verified TLS with the API server", subject=str(api_probe.endpoint))
+        elif one_proxied_works and not api_probe.check_name:
+            finding = _unreachable(api_probe, outcome)
             yield replace(finding, status=Status.WARN, message=f"{finding.message}; the local proxy has others to use")
         else:
-            yield _unreachable(visit, outcome)
+            yield _unreachable(api_probe, outcome)
 
 
 @check(
@@ -70,17 +70,17 @@ def api(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Ite
     fix="Set `kubeadm_use_file_discovery: true`; or set `kube_api_anonymous_auth: true`, and restore cluster-info's "
     "RoleBinding with `kubeadm init phase bootstrap-token`.",
 )
-def discovery(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
+def discovery(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
     if join.file_discovery:
         yield skipped("file_discovery", "discovery is by file")
-    elif not visits:
+    elif not api_probes:
         yield skipped("not_tried", "no API address was tried")
-    for visit, outcome in zip(visits, outcomes):
-        subject, status = str(visit.endpoint), outcome.discovery_status
-        if not visit.discover:
+    for api_probe, outcome in zip(api_probes, outcomes):
+        subject, status = str(api_probe.endpoint), outcome.discovery_status
+        if not api_probe.discover:
             continue
         if outcome.cause:
-            yield discovery.declared.blocked(_unreachable(visit, outcome), subject)
+            yield discovery.declared.blocked(_unreachable(api_probe, outcome), subject)
         elif status == 200:
             yield passed("cluster-info can be read anonymously", subject=subject)
         elif status in (401, 403):
@@ -93,7 +93,7 @@ def discovery(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) 
             fix = f"set kubeadm_use_file_discovery: true, or {restore}"
             yield problem(Status.FAIL, cause, message, fix=fix, subject=subject, http_status=status)
         else:
-            yield _unexpected(visit, status)
+            yield _unexpected(api_probe, status)
 
 
 @check(
@@ -101,24 +101,24 @@ def discovery(join: Join, visits: Sequence[Visit], outcomes: Sequence[Visited]) 
     "The token really authenticates, from each new host.",
     fix="Start every API server with `--enable-bootstrap-token-auth=true`.",
 )
-def login(visits: Sequence[Visit], outcomes: Sequence[Visited]) -> Iterator[Finding]:
-    for visit, outcome in zip(visits, outcomes):
-        if visit.token is None:
+def login(api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
+    for api_probe, outcome in zip(api_probes, outcomes):
+        if api_probe.token is None:
             continue
         if outcome.cause:
-            yield login.declared.blocked(_unreachable(visit, outcome), visit.token.id)
+            yield login.declared.blocked(_unreachable(api_probe, outcome), api_probe.token.id)
         elif outcome.login_status in (200, 403):  # a refused token gets 401, whatever it asks for
-            yield passed(f"the token authenticates at {visit.endpoint}", subject=visit.token.id)
+            yield passed(f"the token authenticates at {api_probe.endpoint}", subject=api_probe.token.id)
         elif outcome.login_status == 401:
-            message = f"{visit.endpoint} answers 401 to token {visit.token.id}, though its Secret is in order"
+            message = f"{api_probe.endpoint} answers 401 to token {api_probe.token.id}, though its Secret is in order"
             fix = "start every API server with --enable-bootstrap-token-auth=true"
-            yield problem(Status.FAIL, "refused", message, fix=fix, subject=visit.token.id, http_status=401)
+            yield problem(Status.FAIL, "refused", message, fix=fix, subject=api_probe.token.id, http_status=401)
         else:
-            yield _unexpected(visit, outcome.login_status)
+            yield _unexpected(api_probe, outcome.login_status)
 
 
-def _unreachable(visit: Visit, outcome: Visited) -> Finding:
-    endpoint = visit.endpoint
+def _unreachable(api_probe: ApiProbe, outcome: ApiResult) -> Finding:
+    endpoint = api_probe.endpoint
     return problem(
         Status.FAIL,
         outcome.cause,
@@ -129,6 +129,8 @@ def _unreachable(visit: Visit, outcome: Visited) -> Finding:
     )
 
 
-def _unexpected(visit: Visit, status: int | None) -> Finding:
-    message, fix = f"{visit.endpoint} answers {status}", "look at that API server's log, and run again"
-    return problem(Status.UNKNOWN, "server_error", message, fix=fix, subject=str(visit.endpoint), http_status=status)
+def _unexpected(api_probe: ApiProbe, status: int | None) -> Finding:
+    message, fix = f"{api_probe.endpoint} answers {status}", "look at that API server's log, and run again"
+    return problem(
+        Status.UNKNOWN, "server_error", message, fix=fix, subject=str(api_probe.endpoint), http_status=status
+    )

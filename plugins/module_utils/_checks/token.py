@@ -15,7 +15,7 @@ from .cluster import unread
 
 if TYPE_CHECKING:
     from .._kube.control_plane import ControllerManager
-    from .._kube.state import Digest
+    from .._kube.state import ClusterState
 
 _REPLACE = (
     "remove kubeadm_token from the inventory, as scale.yml then creates a fresh one; "
@@ -126,7 +126,7 @@ def signature(token: TokenState, *, file_discovery: bool) -> Iterator[Finding]:
     fix="On a control-plane host, run `kubeadm init phase bootstrap-token`; for the ConfigMaps, `kubeadm init phase "
     "upload-config all --config /etc/kubernetes/kubeadm-config.yaml`.",
 )
-def rights(cluster: Digest) -> Iterator[Finding]:
+def rights(cluster: ClusterState) -> Iterator[Finding]:
     if cluster.tokens and all(token.denied == () for token in cluster.tokens):
         yield passed("the token's own groups have the rights that a join needs")
     elif "denied" in cluster.unread:
@@ -145,7 +145,7 @@ def rights(cluster: Digest) -> Iterator[Finding]:
     fix="Bring kube-controller-manager up, with the controllers `bootstrapsigner`, `csrapproving` and `csrsigning`, "
     "and with `--cluster-signing-key-file`.",
 )
-def signer(cluster: Digest, *, file_discovery: bool) -> Iterator[Finding]:
+def signer(cluster: ClusterState, *, file_discovery: bool) -> Iterator[Finding]:
     manager = cluster.controller_manager
     if manager is None:
         yield unread("the controller manager's state", cluster.unread["controller_manager"])
@@ -165,7 +165,7 @@ def signer(cluster: Digest, *, file_discovery: bool) -> Iterator[Finding]:
     yield _signs_certificates(manager)
 
 
-def _signs_tokens(cluster: Digest, manager: ControllerManager) -> Finding:
+def _signs_tokens(cluster: ClusterState, manager: ControllerManager) -> Finding:
     def fails(cause: str, message: str) -> Finding:
         return problem(Status.FAIL, cause, message, fix=_LOOK_AT_MANAGER, subject="tokens", root=_NO_SIGNER)
 
@@ -216,7 +216,7 @@ def _unusable(token: TokenState) -> str:
     return f"token {token.id} cannot be used"
 
 
-def judge_token(text: str, cluster: Digest, *, min_lifetime: float, file_discovery: bool) -> list[Finding]:
+def judge_token(text: str, cluster: ClusterState, *, min_lifetime: float, file_discovery: bool) -> list[Finding]:
     """The chain from the token's form to its signature, which stops at the first broken link."""
     findings, token = well_formed(text), parse_token(text)
     state = next((each for each in cluster.tokens if token and each.id == token.id), None)

@@ -15,7 +15,7 @@ from .cluster import unread
 
 if TYPE_CHECKING:
     from .._core.pins import Pins
-    from .._kube.state import Digest
+    from .._kube.state import ClusterState
 
 _NETWORK_IMAGES = {
     "calico": ("calico/node", "calico-node"),
@@ -36,7 +36,7 @@ def no_version() -> Finding:
     "kube_version is within the kubelet's skew policy for every API server.",
     fix="Set `kube_version` to that of the oldest API server, or upgrade the control plane first.",
 )
-def skew(pins: Pins, cluster: Digest) -> Iterator[Finding]:
+def skew(pins: Pins, cluster: ClusterState) -> Iterator[Finding]:
     kubelet, servers = find_version(pins.kube_version), _versions(cluster.api_servers)
     if kubelet is None:
         yield no_version()
@@ -72,7 +72,7 @@ def skew(pins: Pins, cluster: Digest) -> Iterator[Finding]:
     "The Kubernetes patch, runtime and CNI versions are pinned, and are those that the cluster runs.",
     fix="Pin the variable in the inventory to the version that the cluster runs, unless the change is meant.",
 )
-def drift(pins: Pins, cluster: Digest) -> Iterator[Finding]:
+def drift(pins: Pins, cluster: ClusterState) -> Iterator[Finding]:
     for part in ("nodes", "daemonsets"):
         if part in cluster.unread:
             yield unread(f"the cluster's {part}", cluster.unread[part])
@@ -114,13 +114,13 @@ def _compare(pins: Pins, name: str, variable: str, pin: str, running: Sequence[V
     return problem(Status.WARN, "differs", message, fix=fix, subject=variable)
 
 
-def _runtimes(pins: Pins, cluster: Digest) -> list[Version]:
+def _runtimes(pins: Pins, cluster: ClusterState) -> list[Version]:
     """Each once, the commonest first."""
     runtimes = (runtime.partition("://") for runtime, _count in Counter(n.runtime for n in cluster.nodes).most_common())
     return _versions([version for name, _separator, version in runtimes if RUNTIME_OF.get(name, name) == pins.runtime])
 
 
-def _networks(pins: Pins, cluster: Digest) -> list[Version]:
+def _networks(pins: Pins, cluster: ClusterState) -> list[Version]:
     names = tuple(f"/{name}" for name in _NETWORK_IMAGES.get(pins.network_plugin, ()))
     images = (image.split("@")[0].rpartition(":") for each in cluster.daemonsets for image in each.images)
     return _versions([tag for repository, _colon, tag in images if repository.endswith(names)])

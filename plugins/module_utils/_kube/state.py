@@ -32,14 +32,14 @@ PATIENCE = 6
 
 
 @dataclass(frozen=True)
-class DigestQuestion:
+class ClusterQuestion:
     tokens: Tuple[Token, ...] = ()
     parts: Tuple[str, ...] = ()
-    """The fields of Digest to read; all of them if empty."""
+    """The fields of ClusterState to read; all of them if empty."""
 
 
 @dataclass(frozen=True)
-class Digest:
+class ClusterState:
     """A part that could not be read is empty, and its name is in `unread`."""
 
     api_servers: Tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Digest:
     unread: Dict[str, Failure] = field(default_factory=dict)
 
 
-def read_digest(api: Api, question: DigestQuestion) -> Digest:
+def read_cluster(api: Api, question: ClusterQuestion) -> ClusterState:
     """Raises only if the API does not answer at all."""
     api.get("/api")  # unlike /version, it is closed to anonymous users
     readers: dict[str, Callable[[Api], object]] = {
@@ -84,4 +84,4 @@ def read_digest(api: Api, question: DigestQuestion) -> Digest:
     late = Failure("timeout", f"the API server had not finished answering after {spoken(limit)}")
     parts = dict(zip(names, side_by_side(read, names, timeout=limit, late=lambda _part: late)))
     unread = {name: part for name, part in parts.items() if isinstance(part, Failure)}
-    return Digest(**{name: part for name, part in parts.items() if name not in unread}, unread=unread)  # type: ignore[arg-type]
+    return ClusterState(**{name: part for name, part in parts.items() if name not in unread}, unread=unread)  # type: ignore[arg-type]

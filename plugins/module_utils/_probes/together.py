@@ -12,9 +12,9 @@ from typing import Tuple
 from .artifacts.model import Artifacts
 from .artifacts.observation import ArtifactObservation
 from .artifacts.probe import probe_artifacts, time_needed
-from .host.state import Inspection, InspectionQuestion, inspect
+from .host.state import HostState, StateQuestion, read_state
 from .host.tree import Tree
-from .join.probe import JoinQuestion, Visited, probe_join
+from .join.probe import ApiResult, JoinQuestion, probe_join
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ProbeQuestion:
     timeout: float
     verify_checksums: bool = False
     join: JoinQuestion = JoinQuestion()  # noqa: RUF009 - frozen
-    inspection: InspectionQuestion = InspectionQuestion()  # noqa: RUF009 - frozen
+    state: StateQuestion = StateQuestion()  # noqa: RUF009 - frozen
 
     @property
     def seconds(self) -> float:
@@ -32,17 +32,17 @@ class ProbeQuestion:
 
 
 @dataclass(frozen=True)
-class Probed:
+class ProbeResults:
     artifacts: ArtifactObservation
-    visits: Tuple[Visited, ...]
-    inspection: Inspection = field(default_factory=Inspection)
+    api_probes: Tuple[ApiResult, ...]
+    state: HostState = field(default_factory=HostState)
 
 
-def run_probes(question: ProbeQuestion) -> Probed:
+def run_probes(question: ProbeQuestion) -> ProbeResults:
     with ThreadPoolExecutor(2) as meanwhile:
-        inspection = meanwhile.submit(inspect, Tree(), question.inspection, question.timeout)
-        visits = meanwhile.submit(probe_join, question.join, question.timeout)
+        state = meanwhile.submit(read_state, Tree(), question.state, question.timeout)
+        api_probes = meanwhile.submit(probe_join, question.join, question.timeout)
         observed = probe_artifacts(
             question.artifacts, timeout=question.timeout, verify_checksums=question.verify_checksums
         )
-        return Probed(observed, visits.result(), inspection.result())
+        return ProbeResults(observed, api_probes.result(), state.result())

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._core.findings import Finding, Status, check, passed, problem
-from .._engine.remote import Silence
+from .._engine.remote import Unreachable
 
 _REASONS = {
     "timeout": ("the host does not answer", "start the host, open SSH to it, or correct ansible_host"),
@@ -36,7 +36,7 @@ _OTHERWISE = ("a module cannot run on the host", "`ansible HOST -b -m ping -vvv`
     "SSH, privilege escalation and Python work.",
     fix="Make `ansible HOST -b -m ping` work without a prompt from SSH: the address, host key, login, sudo and Python.",
 )
-def access(silence: Silence | None, *, gets_python: bool) -> Iterator[Finding]:
+def access(silence: Unreachable | None, *, gets_python: bool) -> Iterator[Finding]:
     if silence is None:
         yield passed("modules run on the host")
     elif silence.cause == "no_python" and gets_python:

@@ -13,7 +13,7 @@ from ...module_utils._core.wording import counted
 from ...module_utils._kube.ipam import Ipam
 from ...module_utils._kube.nodes import Node
 from ...module_utils._kube.settings import NodeRanges
-from ...module_utils._kube.state import Digest
+from ...module_utils._kube.state import ClusterState
 from .cluster_settings import live_plugins
 
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}
@@ -25,7 +25,7 @@ _WITH_OWN_IPAM = {"kube-ovn", "weave"}
     fix="Delete Nodes that are gone and release their blocks, or add room: a wider pod subnet, a Calico IPPool or a "
     "Cilium network.",
 )
-def capacity(cluster: Digest, new: int) -> Iterator[Finding]:
+def capacity(cluster: ClusterState, new: int) -> Iterator[Finding]:
     ipam = cluster.ipam
     if not new:
         yield skipped("nothing_new", "no node will be added")

@@ -15,7 +15,7 @@ from ...module_utils._core.versions import Version, find_version
 from ...module_utils._kube.daemonsets import DaemonSet
 from ...module_utils._kube.ipam import Ipam
 from ...module_utils._kube.settings import LiveSettings
-from ...module_utils._kube.state import Digest
+from ...module_utils._kube.state import ClusterState
 from .._plan.needs import Assumptions
 
 _AGENTS = {
@@ -43,7 +43,9 @@ def live_plugins(daemonsets: Iterable[DaemonSet]) -> set[str]:
     fix="Set the variable to the cluster's value, or use this cluster's inventory and kubespray. Give the kubelet and "
     "the runtime one cgroup driver.",
 )
-def settings(assumed: Assumptions | None, cluster: Digest, pins: Pins, installed_driver: str) -> Iterator[Finding]:
+def settings(
+    assumed: Assumptions | None, cluster: ClusterState, pins: Pins, installed_driver: str
+) -> Iterator[Finding]:
     """`assumed` is None without kubespray; `installed_driver` is that of a runtime which the host keeps."""
     live = cluster.settings
     if assumed is None:

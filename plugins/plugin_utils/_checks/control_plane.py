@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from ...module_utils._core.durations import spoken
 from ...module_utils._core.findings import Finding, Status, problem
 from ...module_utils._kube.settings import Readiness
-from ...module_utils._probes.host.control_plane import Member
+from ...module_utils._probes.host.control_plane import ControlPlaneFiles
 from .._certificates import certificates, moment
 
 _SOON = 7 * 86400
@@ -22,8 +22,8 @@ def ready(readiness: Readiness) -> Iterator[Finding]:
         yield problem(Status.FAIL, "not_ready", message, fix="`kubectl get --raw '/readyz?verbose'` shows more")
 
 
-def equipped(host: str, member: Member) -> Iterator[Finding]:
-    for path in member.missing:
+def equipped(host: str, files: ControlPlaneFiles) -> Iterator[Finding]:
+    for path in files.missing:
         message = f"{host} has no {path}, which scale.yml uses on the first control-plane host"
         fix = "put a complete control-plane host first in kube_control_plane, or correct bin_dir and kube_config_dir"
         yield problem(Status.FAIL, "first_control_plane", message, fix=fix, subject=path)

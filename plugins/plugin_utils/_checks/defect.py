@@ -14,7 +14,7 @@ from .._plan.kubespray.defects import DEFECTS, Situation
 @check(
     "kubespray.defect",
     "The checkout has no known defect that these settings trigger.",
-    fix="Take the way round that the finding gives, or a kubespray that has the upstream fix, if there is one.",
+    fix="Use the workaround that the finding gives, or a kubespray that has the upstream fix, if there is one.",
 )
 def defect(situation: Situation) -> Iterator[Finding]:
     struck = [each for each in DEFECTS if each.strikes(situation)]

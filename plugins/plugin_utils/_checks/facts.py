@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from ...module_utils._core.findings import Finding, Status, check, passed, problem, skipped
 from ...module_utils._core.wording import counted, some
-from .._engine.remote import Silence
+from .._engine.remote import Unreachable
 from .._plan.kubespray.fact_needs import GUARD
 
 _OR_SCALE = "or run scaleguard.kube.scale, which gathers them"
@@ -28,7 +28,7 @@ class Peer:
     cached: str = ""
     """The address that scale.yml will take from the cache, if it takes one."""
     live: str = ""
-    silence: Silence | None = None
+    silence: Unreachable | None = None
     in_play: bool = False
     is_new: bool = False
     is_first_control_plane: bool = False
@@ -54,7 +54,7 @@ def facts(peers: Sequence[Peer], *, unasked: Sequence[str] = ()) -> Iterator[Fin
         yield passed("scale.yml will have the facts that it reads of other hosts")
 
 
-def _dead(peer: Peer, silence: Silence) -> Finding:
+def _dead(peer: Peer, silence: Unreachable) -> Finding:
     seen = f"{peer.name} does not answer ({silence.message})"
     if peer.missing:
         message = f"{seen}, and scale.yml needs its {peer.missing[0]}, which is not cached, for {peer.reason}"

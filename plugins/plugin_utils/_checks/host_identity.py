@@ -30,7 +30,7 @@ class Machine:
     has_joined: bool = False
 
 
-class Census:
+class KnownMachines:
     """Who bears each name and mark, worked out once for all hosts."""
 
     def __init__(self, machines: Iterable[Machine], nodes: Iterable[Node]) -> None:
@@ -52,18 +52,18 @@ class Census:
     fix="Give the host its own name or `kube_override_hostname`, and a clone a new machine-id, UUID and MAC address. "
     "Delete the old Node of a rebuilt host.",
 )
-def identity(machine: Machine, census: Census) -> Iterator[Finding]:
+def identity(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
     return or_else(
         passed("the node name and the machine's identifiers are unique"),
-        _name(machine, census),
-        _marks(machine, census),
+        _name(machine, known),
+        _marks(machine, known),
     )
 
 
-def _name(machine: Machine, census: Census) -> Iterator[Finding]:
-    name, node = machine.node_name, census.nodes.get(machine.node_name)
+def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
+    name, node = machine.node_name, known.nodes.get(machine.node_name)
     rename = "give each host its own inventory name or kube_override_hostname"
-    if len(hosts := census.hosts[name]) > 1:
+    if len(hosts := known.hosts[name]) > 1:
         yield problem(
             Status.FAIL, "duplicate_name", f"{some(hosts)} would all be the Node {name}", fix=rename, subject=name
         )
@@ -87,9 +87,9 @@ def _name(machine: Machine, census: Census) -> Iterator[Finding]:
         yield problem(Status.FAIL, "name_taken", message, fix=f"reset this clone, and {rename}", subject=name)
 
 
-def _marks(machine: Machine, census: Census) -> Iterator[Finding]:
+def _marks(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
     for cause, value in machine.marks.items():
-        if value and len(bearers := census.bearers[cause, value]) > 1:
+        if value and len(bearers := known.bearers[cause, value]) > 1:
             words, fix = _MARKS[cause]
             message = f"{some(sorted(bearers))} have the same {words}, as clones do"
             yield problem(Status.WARN, cause, message, fix=fix, subject=words)

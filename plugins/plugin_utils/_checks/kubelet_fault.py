@@ -10,7 +10,7 @@ from ...module_utils._core.findings import Finding
 from ...module_utils._kube.arrival.symptoms import symptom_in
 from ...module_utils._probes.host.kubelet import Kubelet
 from .._certificates import is_foreign
-from .._engine.remote import Silence
+from .._engine.remote import Unreachable
 
 _NEEDS_A_PERSON = frozenset(
     {
@@ -20,11 +20,11 @@ _NEEDS_A_PERSON = frozenset(
 )
 
 
-def host_clues(name: str, kubelet: Kubelet | Silence | None, cluster_ca: str) -> Clues:
+def host_clues(name: str, kubelet: Kubelet | Unreachable | None, cluster_ca: str) -> Clues:
     """`name` is the expected Node's. With None the host was not asked."""
     if kubelet is None:
         return Clues()
-    if isinstance(kubelet, Silence):
+    if isinstance(kubelet, Unreachable):
         return Clues(unseen=kubelet.message)
     if kubelet.unreadable:
         return Clues(unseen=kubelet.unreadable)
@@ -33,7 +33,7 @@ def host_clues(name: str, kubelet: Kubelet | Silence | None, cluster_ca: str) ->
 
 
 def is_hopeless(clues: Clues) -> bool:
-    """Whether waiting cannot mend what is wrong."""
+    """Whether waiting cannot fix what is wrong."""
     return clues.fault is not None and clues.fault.cause in _NEEDS_A_PERSON
 
 
@@ -66,14 +66,14 @@ def _service(kubelet: Kubelet) -> Finding | None:
 
 
 def _way_in(kubelet: Kubelet) -> Finding | None:
-    visit = kubelet.visit
-    if visit and visit.cause:
+    api_probe = kubelet.api_probe
+    if api_probe and api_probe.cause:
         # Kubespray's local API proxy is a static pod, so whatever keeps pods from starting closes this way too.
         symptom = symptom_in(kubelet.journal) if kubelet.configured else None
         fix = symptom.fix if symptom else "open the way from the host to that address; pre_scale tries each step of it"
-        detail = f"{kubelet.server}: {visit.detail}" + (f"; {symptom.meaning}" if symptom else "")
+        detail = f"{kubelet.server}: {api_probe.detail}" + (f"; {symptom.meaning}" if symptom else "")
         return stopped("api_unreachable", "the host cannot reach the API server", detail, fix)
-    if visit and visit.login_status == 401:
+    if api_probe and api_probe.login_status == 401:
         fix = "remove kubeadm_token from the inventory, or set one from `kubeadm token create`; then join again"
         detail = f"{kubelet.token_id} has expired, was deleted or is mistyped"
         return stopped("token_refused", "the API server refuses the host's bootstrap token", detail, fix)

@@ -9,14 +9,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...module_utils._core.findings import Finding, Status, check, passed, problem
-from ...module_utils._probes.host.port_probes import KUBELET_PORT, Knock
+from ...module_utils._probes.host.port_probes import KUBELET_PORT, PortResult
 
 _OPEN_IT = f"allow TCP {KUBELET_PORT} from the control plane, in the host's firewall and in any between"
 _FAULTS = {
-    Knock.DROPPED: ("packets to the kubelet's port are dropped", _OPEN_IT),
-    Knock.REJECTED: ("the kubelet's port is rejected by a firewall, or the host cannot be reached", _OPEN_IT),
-    Knock.NO_ROUTE: ("there is no route to the node's address", "add a route, or set ip to an address that has one"),
-    Knock.NO_NAME: (
+    PortResult.DROPPED: ("packets to the kubelet's port are dropped", _OPEN_IT),
+    PortResult.REJECTED: ("the kubelet's port is rejected by a firewall, or the host cannot be reached", _OPEN_IT),
+    PortResult.NO_ROUTE: (
+        "there is no route to the node's address",
+        "add a route, or set ip to an address that has one",
+    ),
+    PortResult.NO_NAME: (
         "the node's name does not resolve, and the API server prefers it to the address",
         "add the name to DNS, or put InternalIP before Hostname in kubelet_preferred_address_types",
     ),
@@ -38,15 +41,15 @@ class Link:
     fix="Allow TCP 10250 from the control plane to the node's address. If its name does not resolve, add it to DNS, "
     "or put InternalIP first in `kubelet_preferred_address_types`.",
 )
-def kubelet(control_plane: str, knock: Knock, *, listening: bool = False) -> Iterator[Finding]:
+def kubelet(control_plane: str, port_probe: PortResult, *, listening: bool = False) -> Iterator[Finding]:
     """A firewall that rejects with a reset looks like a closed port, unless something is `listening` there."""
-    if listening and knock is Knock.CLOSED:
-        knock = Knock.REJECTED
-    if knock in _FAULTS:
-        seen, fix = _FAULTS[knock]
+    if listening and port_probe is PortResult.CLOSED:
+        port_probe = PortResult.REJECTED
+    if port_probe in _FAULTS:
+        seen, fix = _FAULTS[port_probe]
         message = f"from {control_plane}, {seen}; `kubectl logs` and `exec` would fail"
-        yield problem(Status.FAIL, knock.value, message, fix=fix, subject=str(KUBELET_PORT))
-    elif knock is Knock.NOT_TRIED:
+        yield problem(Status.FAIL, port_probe.value, message, fix=fix, subject=str(KUBELET_PORT))
+    elif port_probe is PortResult.NOT_TRIED:
         message = f"{control_plane} ran out of time before it had tried the kubelet's port"
         yield problem(
             Status.UNKNOWN, "timeout", message, fix="check fewer hosts at once, or repair DNS on the control plane"

@@ -16,7 +16,7 @@ from ...module_utils._core.findings import Finding, Status, check, passed, probl
 from ...module_utils._kube.api import Failure
 from ...module_utils._kube.arrival.model import Arrivals, Decision, NodeState
 from ...module_utils._kube.arrival.smoke import NAMESPACE, NO_DNS, NO_SERVICE, NO_TOOL, Smoke
-from ...module_utils._kube.arrival.use import LATE, NodeInspection
+from ...module_utils._kube.arrival.use import LATE, NodeReadings
 from ...module_utils._kube.pods import Pod
 from .node_agents import pod_trouble
 
@@ -50,7 +50,7 @@ _EXITS = {
     fix="Open TCP 10250 on the node to the control plane, and approve the kubelet's request for a serving "
     "certificate. For a name that does not resolve, put InternalIP first in `kubelet_preferred_address_types`.",
 )
-def kubelet_api(state: NodeState, seen: Arrivals, inspection: NodeInspection, clues: Clues) -> Iterator[Finding]:
+def kubelet_api(state: NodeState, seen: Arrivals, inspection: NodeReadings, clues: Clues) -> Iterator[Finding]:
     name = state.node.name
     failure, request = inspection.nodes[name].kubelet, seen.request(name, serving=True)
     if request and request.decision is not Decision.ISSUED:
@@ -88,7 +88,7 @@ def _no_answer(failure: Failure, clues: Clues) -> Finding:
     fix="Repair the network plugin, kube-proxy or the way to cluster DNS on that node. Set `scaleguard_smoke_image` "
     "to an image that it can pull, with sh, nc and nslookup.",
 )
-def smoke(node: str | None, tried: Smoke | None, inspection: NodeInspection, *, check_mode: bool) -> Iterator[Finding]:
+def smoke(node: str | None, tried: Smoke | None, inspection: NodeReadings, *, check_mode: bool) -> Iterator[Finding]:
     """With no node, it is about the removal of the pods. `check_mode` is whether that alone kept a pod from it."""
     if node is None:
         yield from _left_behind(tried.left) if tried and tried.left else ()
@@ -123,7 +123,7 @@ def _outcome(pod: Pod, tried: Smoke) -> Finding:
     return replace(trouble, message=message, fix=fix)
 
 
-def _without_smoke(node: str, inspection: NodeInspection) -> Finding:
+def _without_smoke(node: str, inspection: NodeReadings) -> Finding:
     """A pod that runs there proves nothing: it may have started before the node broke."""
     for pod in inspection.nodes[node].creating:
         if events := [line for line in inspection.warnings.get(pod, ()) if "FailedCreatePodSandBox" in line]:

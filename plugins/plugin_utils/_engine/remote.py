@@ -39,7 +39,7 @@ _CAUSES = (
 
 
 @dataclass(frozen=True)
-class Silence:
+class Unreachable:
     """Why a question got no answer."""
 
     cause: str
@@ -48,7 +48,7 @@ class Silence:
 
 @dataclass(frozen=True)
 class _Reply(Generic[Answer]):
-    answer: Answer | Silence
+    answer: Answer | Unreachable
     python: str = ""
 
 
@@ -64,11 +64,11 @@ class Call(Generic[Answer]):
         """Whether `answer` would return at once."""
         return self._job.done
 
-    def answer(self) -> Answer | Silence:
+    def answer(self) -> Answer | Unreachable:
         try:
             reply = self._job.result()
         except ChildProcessError as error:
-            return Silence("internal_error", str(error))
+            return Unreachable("internal_error", str(error))
         if reply.python:
             self._found_python(reply.python)
         return reply.answer
@@ -103,13 +103,13 @@ class Remote:
             arguments = {"question": to_plain(question), **options}
             result = run_module(self._task, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
             if result.get("answer") is None:
-                return _Reply(_silence(result))
+                return _Reply(_unreachable(result))
             python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")
             return _Reply(from_plain(kind, result["answer"]), from_plain(str, python))
 
         return self._submit(work, seconds, lambda python: self._pythons.update({host: python}))
 
-    def here(self, work: Callable[[], Answer | Silence], *, seconds: float) -> Call[Answer]:
+    def here(self, work: Callable[[], Answer | Unreachable], *, seconds: float) -> Call[Answer]:
         """Do `work` on the controller, under the same kind of deadline."""
         return self._submit(lambda: _Reply(work()), seconds, lambda _python: None)
 
@@ -120,25 +120,25 @@ class Remote:
             try:
                 return work()
             except InputError as error:
-                return _Reply(Silence("bad_input", str(error)))
+                return _Reply(Unreachable("bad_input", str(error)))
             except Exception as error:  # noqa: BLE001 - a garbled answer must not hide the other hosts
-                return _Reply(Silence("internal_error", f"the call failed with {located(error)}"))
+                return _Reply(Unreachable("internal_error", f"the call failed with {located(error)}"))
 
         seconds += START_UP
-        late: _Reply[Answer] = _Reply(Silence("timeout", f"no answer within {spoken(seconds)}"))
+        late: _Reply[Answer] = _Reply(Unreachable("timeout", f"no answer within {spoken(seconds)}"))
         return Call(self._pool.submit(guarded, seconds=seconds, late=late), found_python)
 
 
-def _silence(result: Mapping[str, Any]) -> Silence:
+def _unreachable(result: Mapping[str, Any]) -> Unreachable:
     texts = [str(result.get(key) or "").strip() for key in ("module_stderr", "module_stdout", "msg")]
     lines = [line.strip() for text in texts for line in reversed(text.splitlines()) if not _is_noise(line)]
     if "cause" in result:
-        return Silence(str(result["cause"]), texts[-1])
+        return Unreachable(str(result["cause"]), texts[-1])
     for cause, pattern in _CAUSES:
         for line in lines:
             if re.search(pattern, line):
-                return Silence(cause, _brief(line))
-    return Silence("unreachable" if result.get("unreachable") else "module_failed", _brief(next(iter(lines), "")))
+                return Unreachable(cause, _brief(line))
+    return Unreachable("unreachable" if result.get("unreachable") else "module_failed", _brief(next(iter(lines), "")))
 
 
 def _is_noise(line: str) -> bool:

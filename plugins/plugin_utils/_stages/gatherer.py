@@ -5,9 +5,9 @@
 
 from __future__ import annotations
 
-from ...module_utils._probes.host.facts import Survey
+from ...module_utils._probes.host.facts import HostFacts
 from .._ansible.variables import Variables
-from .._engine.remote import Silence
+from .._engine.remote import Unreachable
 from .._plan.kubespray.checkout import Kubespray
 from .._plan.kubespray.facts import facts_to_keep
 from .run import Run
@@ -29,7 +29,7 @@ class Gatherer:
         with self._run.inventory.outside.member(host, "k8s_cluster"):
             return self._view(host)
 
-    def facts(self, host: str, answer: Survey | Silence) -> dict[str, object]:
+    def facts(self, host: str, answer: HostFacts | Unreachable) -> dict[str, object]:
         return facts_to_keep(
-            self._kubespray, self.variables(host), answer.facts if isinstance(answer, Survey) else None
+            self._kubespray, self.variables(host), answer.facts if isinstance(answer, HostFacts) else None
         )

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.findings import Finding
-from ...module_utils._probes.host.facts import Survey
+from ...module_utils._probes.host.facts import HostFacts
 from .._ansible.controller import roles_path
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
 from .._cluster import Cluster
 from .._engine.faults import bad_input
-from .._engine.remote import Remote, Silence
+from .._engine.remote import Remote, Unreachable
 from .._engine.settings import Settings, read_settings
 from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
 from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
@@ -107,12 +107,12 @@ class Run:
         given = (variables.attempt(name) for name in ("ip", "ip6", "ansible_host", "inventory_hostname"))
         return {address for address in given if isinstance(address, str)}
 
-    def learn(self, surveys: Mapping[str, Survey | Silence]) -> None:
+    def learn(self, surveys: Mapping[str, HostFacts | Unreachable]) -> None:
         """From now on these hosts of the play have the facts that kubespray will see."""
         answered = (
             (host, survey)
             for host, survey in surveys.items()
-            if isinstance(survey, Survey) and host not in self.planner.facts
+            if isinstance(survey, HostFacts) and host not in self.planner.facts
         )
         if facts := {host: survey.facts | self._renamed_facts(host) for host, survey in answered}:
             self.planner.learn(facts)

@@ -26,7 +26,7 @@ FAULTS = {
     "killed": "kill -9 $(cut -d' ' -f6 /proc/$$/stat); sleep 600",  # the call's own process, which leads the session
     "babbles": r"printf '{{ 6 * 7 }} \033[2J <b>\n' >&2; exit 1",
     "garbles": """echo '{"answer": {"artifacts": 7}}'; exit""",
-    "trips-a-check": """/bin/sh "$@" | sed 's/"visits": \\[[^]]*]/"visits": [null]/'; exit""",
+    "trips-a-check": """/bin/sh "$@" | sed 's/"api_probes": \\[[^]]*]/"api_probes": [null]/'; exit""",
 }
 
 

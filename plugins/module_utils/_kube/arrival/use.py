@@ -20,7 +20,7 @@ LATE = "not_reached"
 
 
 @dataclass(frozen=True)
-class NodeInspectionQuestion:
+class NodeReadingQuestion:
     nodes: Tuple[str, ...] = ()
     subjects: Tuple[str, ...] = ()
     """The nodes and pods whose warnings are wanted."""
@@ -37,14 +37,14 @@ class NodeUse:
 
 
 @dataclass(frozen=True)
-class NodeInspection:
+class NodeReadings:
     nodes: Dict[str, NodeUse] = field(default_factory=dict)
     unmeasured: Tuple[str, ...] = ()
     """The nodes that the metrics API lacks, where it has others."""
     warnings: Dict[str, Tuple[str, ...]] = field(default_factory=dict)
 
 
-def inspect_nodes(api: Api, question: NodeInspectionQuestion) -> NodeInspection:
+def read_node_use(api: Api, question: NodeReadingQuestion) -> NodeReadings:
     api.get("/api")  # so that an API server which is away is not taken for kubelets that are
     limit = PATIENCE * api.timeout
     late = NodeUse(Failure(LATE, f"its turn had not come after {spoken(limit)}"))
@@ -58,9 +58,7 @@ def inspect_nodes(api: Api, question: NodeInspectionQuestion) -> NodeInspection:
     if any(use.kubelet for use in uses):
         api.get("/api")  # it may have gone since
     subjects = (*question.subjects, *(pod for use in uses for pod in use.creating))
-    return NodeInspection(
-        dict(zip(question.nodes, uses)), _unmeasured(api, question.nodes), read_warnings(api, subjects)
-    )
+    return NodeReadings(dict(zip(question.nodes, uses)), _unmeasured(api, question.nodes), read_warnings(api, subjects))
 
 
 def _use(api: Api, node: str, *, spared: bool) -> NodeUse:

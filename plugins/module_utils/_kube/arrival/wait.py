@@ -43,7 +43,7 @@ class WaitQuestion:
 
 
 def wait_for_nodes(api: Api, question: WaitQuestion) -> Arrivals:
-    """Raises only if the Nodes could never be read. A later loss of the API is outwaited, or else is the `outage`."""
+    """Raises only if the Nodes could never be read. It retries after a later loss, which else is the `outage`."""
     started, earlier = time.monotonic(), question.earlier
     end = started + question.seconds
     try:

@@ -15,17 +15,17 @@ _CERTIFICATES = ("apiserver.crt", "apiserver-kubelet-client.crt")
 
 
 @dataclass(frozen=True)
-class Member:
+class ControlPlaneFiles:
     missing: Tuple[str, ...] = ()
     certificates: Dict[str, str] = field(default_factory=dict)
     """In PEM, by file."""
 
 
-def read_member(tree: Tree, config_dir: str, cert_dir: str, needed: Tuple[str, ...]) -> Member:
+def read_control_plane_files(tree: Tree, config_dir: str, cert_dir: str, needed: Tuple[str, ...]) -> ControlPlaneFiles:
     certificates = {name: certificates_in(tree.text(f"{cert_dir}/{name}")) for name in _CERTIFICATES}
     for name in ("admin.conf", "controller-manager.conf"):
         kubeconfig = read_kubeconfig(tree, f"{config_dir}/{name}")
         certificates[name] = kubeconfig.client if kubeconfig else ""
-    return Member(
+    return ControlPlaneFiles(
         tuple(name for name in needed if not tree.has(name)), {name: pem for name, pem in certificates.items() if pem}
     )

@@ -69,14 +69,14 @@ def collect_facts(module: Module) -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class SurveyQuestion:
+class FactsQuestion:
     timeout: float
     bin_dir: str = ""
     facts_only: bool = False
 
 
 @dataclass(frozen=True)
-class Survey:
+class HostFacts:
     facts: Dict[str, object]
     """As in `ansible_facts`. They are given to the plan, and never stored in Ansible."""
     platform: Optional[Platform] = None

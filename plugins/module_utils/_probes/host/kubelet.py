@@ -17,7 +17,7 @@ from ..._core.programs import output_of
 from ..._core.redaction import masked_url
 from ..._kube.tokens import Token, parse_token
 from ..join.model import Endpoint
-from ..join.probe import JoinQuestion, Visit, Visited, probe_join
+from ..join.probe import ApiProbe, ApiResult, JoinQuestion, probe_join
 from .journal import telling
 from .leftovers import read_kubeconfig
 from .tree import Tree
@@ -58,7 +58,7 @@ class Kubelet:
     certified_as: str = ""
     server: str = ""
     token_id: str = ""
-    visit: Optional[Visited] = None
+    api_probe: Optional[ApiResult] = None
     journal: Tuple[str, ...] = ()
     unreadable: str = ""
     """What could not be read, so that the rest means nothing."""
@@ -90,7 +90,7 @@ def _read(question: KubeletQuestion) -> Kubelet:
         certified_as=certified_as,
         server=masked_url(server),
         token_id=token.id if token else "",
-        visit=_visit(server, token, question) if server and question.ca else None,
+        api_probe=_probe(server, token, question) if server and question.ca else None,
         journal=(*journal, *(_journal(runtime.name, 1, question.timeout) if runtime else ())),
     )
 
@@ -128,10 +128,10 @@ def _journal(unit: str, most: int, timeout: float) -> tuple[str, ...]:
     return telling(output_of(*command, timeout=timeout, check=False).splitlines(), unit, most)
 
 
-def _visit(server: str, token: Token | None, question: KubeletQuestion) -> Visited | None:
+def _probe(server: str, token: Token | None, question: KubeletQuestion) -> ApiResult | None:
     try:
         url = urlsplit(server if "://" in server else f"https://{server}")
         endpoint = Endpoint(url.hostname or "", url.port or 443, "the host's own files")
     except ValueError:
         return None
-    return probe_join(JoinQuestion(question.ca, (Visit(endpoint, token=token),)), question.timeout)[0]
+    return probe_join(JoinQuestion(question.ca, (ApiProbe(endpoint, token=token),)), question.timeout)[0]

@@ -19,7 +19,7 @@ _KEEP_ERRORS = {socket.AF_INET: (socket.IPPROTO_IP, 11), socket.AF_INET6: (socke
 _AT_ONCE = 256
 
 
-class Knock(Enum):
+class PortResult(Enum):
     OPEN = "open"
     CLOSED = "closed"
     """The host itself answered that nothing listens."""
@@ -30,34 +30,34 @@ class Knock(Enum):
     NOT_TRIED = "not_tried"
 
 
-def knock_on_all(targets: Sequence[str], timeout: float, port: int = KUBELET_PORT) -> Dict[str, Knock]:
-    knocks = side_by_side(
-        lambda target: _knock(target, port, timeout),
+def probe_ports(targets: Sequence[str], timeout: float, port: int = KUBELET_PORT) -> Dict[str, PortResult]:
+    port_probes = side_by_side(
+        lambda target: _probe_port(target, port, timeout),
         targets,
         timeout=timeout + 0.5,
-        late=lambda _target: Knock.NOT_TRIED,
+        late=lambda _target: PortResult.NOT_TRIED,
         workers=_AT_ONCE,
     )
-    return dict(zip(targets, knocks))
+    return dict(zip(targets, port_probes))
 
 
-def _knock(target: str, port: int, timeout: float) -> Knock:
+def _probe_port(target: str, port: int, timeout: float) -> PortResult:
     try:
         family, kind, _protocol, _name, address = socket.getaddrinfo(target, port, type=socket.SOCK_STREAM)[0]
     except (socket.gaierror, UnicodeError):
-        return Knock.NO_NAME
+        return PortResult.NO_NAME
     with socket.socket(family, kind) as sock:
         sock.setsockopt(*_KEEP_ERRORS[family], 1)
         sock.settimeout(timeout)
         try:
             sock.connect(address)
         except socket.timeout:
-            return Knock.DROPPED
+            return PortResult.DROPPED
         except ConnectionRefusedError:
-            return Knock.REJECTED if _got_icmp(sock) else Knock.CLOSED
+            return PortResult.REJECTED if _got_icmp(sock) else PortResult.CLOSED
         except OSError as error:
-            return Knock.NO_ROUTE if error.errno == errno.ENETUNREACH else Knock.REJECTED
-    return Knock.OPEN
+            return PortResult.NO_ROUTE if error.errno == errno.ENETUNREACH else PortResult.REJECTED
+    return PortResult.OPEN
 
 
 def _got_icmp(sock: socket.socket) -> bool:

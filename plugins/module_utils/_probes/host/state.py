@@ -12,20 +12,20 @@ from ..._core.concurrency import side_by_side
 from ..._core.durations import spoken
 from ..join.model import Endpoint
 from .clock import Clock, read_clock
-from .control_plane import Member, read_member
+from .control_plane import ControlPlaneFiles, read_control_plane_files
 from .leftovers import Leftovers, read_leftovers
 from .listeners import Listener, read_listeners
 from .packages import PackageQuestion, Packages, read_packages
-from .port_probes import Knock, knock_on_all
+from .port_probes import PortResult, probe_ports
 from .storage import Volume, read_volumes
 from .system import Identity, System, read_identity, read_resolvers, read_system
 from .tree import Tree
 
 
 @dataclass(frozen=True)
-class InspectionQuestion:
+class StateQuestion:
     parts: Tuple[str, ...] = ()
-    """The fields of Inspection to read."""
+    """The fields of HostState to read."""
     config_dir: str = ""
     cert_dir: str = ""
     modules: Tuple[str, ...] = ()
@@ -39,7 +39,7 @@ class InspectionQuestion:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class HostState:
     """A part is None if it was not asked for, or could not be read; `unread` then says why."""
 
     system: Optional[System] = None
@@ -50,12 +50,12 @@ class Inspection:
     resolvers: Optional[Dict[str, Tuple[str, ...]]] = None
     clock: Optional[Clock] = None
     packages: Optional[Packages] = None
-    member: Optional[Member] = None
-    knocks: Optional[Dict[str, Knock]] = None
+    files: Optional[ControlPlaneFiles] = None
+    port_probes: Optional[Dict[str, PortResult]] = None
     unread: Dict[str, str] = field(default_factory=dict)
 
 
-def inspect(tree: Tree, question: InspectionQuestion, timeout: float) -> Inspection:
+def read_state(tree: Tree, question: StateQuestion, timeout: float) -> HostState:
     readers: dict[str, Callable[[], object]] = {
         "system": lambda: read_system(tree, question.modules),
         "identity": lambda: read_identity(tree),
@@ -65,8 +65,8 @@ def inspect(tree: Tree, question: InspectionQuestion, timeout: float) -> Inspect
         "resolvers": lambda: read_resolvers(tree, question.resolver_files),
         "clock": lambda: question.api and read_clock(question.api, timeout),
         "packages": lambda: question.packages and read_packages(tree, question.packages, timeout),
-        "member": lambda: read_member(tree, question.config_dir, question.cert_dir, question.needed_files),
-        "knocks": lambda: knock_on_all(question.kubelets, timeout),
+        "files": lambda: read_control_plane_files(tree, question.config_dir, question.cert_dir, question.needed_files),
+        "port_probes": lambda: probe_ports(question.kubelets, timeout),
     }
 
     def read(part: str) -> object:
@@ -80,4 +80,4 @@ def inspect(tree: Tree, question: InspectionQuestion, timeout: float) -> Inspect
     late = f"no answer within {spoken(timeout)}"
     parts = dict(zip(question.parts, side_by_side(read, question.parts, timeout=timeout + 1, late=lambda _part: late)))
     unread = {name: part for name, part in parts.items() if isinstance(part, str)}
-    return Inspection(**{name: part for name, part in parts.items() if name not in unread}, unread=unread)  # type: ignore[arg-type]
+    return HostState(**{name: part for name, part in parts.items() if name not in unread}, unread=unread)  # type: ignore[arg-type]

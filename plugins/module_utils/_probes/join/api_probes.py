@@ -10,26 +10,26 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from .model import Endpoint, Join
-from .probe import Visit
+from .probe import ApiProbe
 
 if TYPE_CHECKING:
     from ..._kube.tokens import ClusterInfo, Token
 
 
-def plan_visits(join: Join, info: ClusterInfo, token: Token | None) -> tuple[Visit, ...]:
+def plan_api_probes(join: Join, info: ClusterInfo, token: Token | None) -> tuple[ApiProbe, ...]:
     """Each distinct endpoint once. The token goes where kubeadm takes it: to the server that cluster-info names."""
     server = _server(info, join)
     discovery = None if join.file_discovery else join.discovery or server
-    visits: dict[tuple[str, int], Visit] = {}
+    api_probes: dict[tuple[str, int], ApiProbe] = {}
     for endpoint in filter(None, (discovery, server, join.kubelet, *join.proxied)):
         place = endpoint.host, endpoint.port
-        visit = visits.setdefault(
-            place, Visit(endpoint, check_name=endpoint not in join.proxied or endpoint in (discovery, server))
+        api_probe = api_probes.setdefault(
+            place, ApiProbe(endpoint, check_name=endpoint not in join.proxied or endpoint in (discovery, server))
         )
         if endpoint is discovery:
-            visit = replace(visit, discover=True)
-        visits[place] = replace(visit, token=token) if endpoint is server else visit
-    return tuple(visits.values())
+            api_probe = replace(api_probe, discover=True)
+        api_probes[place] = replace(api_probe, token=token) if endpoint is server else api_probe
+    return tuple(api_probes.values())
 
 
 def _server(info: ClusterInfo, join: Join) -> Endpoint | None:

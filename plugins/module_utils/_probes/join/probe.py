@@ -24,7 +24,7 @@ _CERTIFICATE_CAUSES = {9: "not_yet_valid", 10: "certificate_expired", 62: "wrong
 
 
 @dataclass(frozen=True)
-class Visit:
+class ApiProbe:
     endpoint: Endpoint
     check_name: bool = True
     """False behind the local proxy, whose clients expect its name and not the control plane's."""
@@ -35,11 +35,11 @@ class Visit:
 @dataclass(frozen=True)
 class JoinQuestion:
     ca: str = ""
-    visits: Tuple[Visit, ...] = ()
+    api_probes: Tuple[ApiProbe, ...] = ()
 
 
 @dataclass(frozen=True)
-class Visited:
+class ApiResult:
     cause: str = ""
     """Empty where the connection was made, and each request answered."""
     detail: str = ""
@@ -47,23 +47,23 @@ class Visited:
     login_status: Optional[int] = None
 
 
-def probe_join(question: JoinQuestion, timeout: float) -> Tuple[Visited, ...]:
-    late = Visited("timeout", f"no answer within {spoken(timeout)}")
+def probe_join(question: JoinQuestion, timeout: float) -> Tuple[ApiResult, ...]:
+    late = ApiResult("timeout", f"no answer within {spoken(timeout)}")
     return tuple(
         side_by_side(
-            lambda visit: _visit(visit, question.ca, timeout),
-            question.visits,
+            lambda api_probe: _probe(api_probe, question.ca, timeout),
+            question.api_probes,
             timeout=timeout + 1,  # so that the socket's own timeout, which says more, comes first
-            late=lambda _visit: late,
+            late=lambda _probe: late,
         )
     )
 
 
-def _visit(visit: Visit, ca: str, timeout: float) -> Visited:
-    endpoint, connected = visit.endpoint, False
+def _probe(api_probe: ApiProbe, ca: str, timeout: float) -> ApiResult:
+    endpoint, connected = api_probe.endpoint, False
     # No system CA and no proxy: kubeadm trusts the cluster's CA alone, and kubespray runs it without a proxy.
     context = go_context()
-    context.check_hostname = visit.check_name
+    context.check_hostname = api_probe.check_name
     try:
         context.load_verify_locations(cadata=ca)
         with closing(HTTPConnection(endpoint.host, endpoint.port)) as connection:
@@ -71,12 +71,12 @@ def _visit(visit: Visit, ca: str, timeout: float) -> Visited:
             connection.sock = socket.create_connection((endpoint.address or endpoint.host, endpoint.port), timeout)
             connected = True
             connection.sock = context.wrap_socket(connection.sock, server_hostname=endpoint.host)
-            return Visited(
-                discovery_status=_status(connection, CLUSTER_INFO, None) if visit.discover else None,
-                login_status=_status(connection, "/api", visit.token) if visit.token else None,
+            return ApiResult(
+                discovery_status=_status(connection, CLUSTER_INFO, None) if api_probe.discover else None,
+                login_status=_status(connection, "/api", api_probe.token) if api_probe.token else None,
             )
     except (OSError, HTTPException, UnicodeError) as error:
-        return Visited(*_explain(error, timeout, connected=connected))
+        return ApiResult(*_explain(error, timeout, connected=connected))
 
 
 def _status(connection: HTTPConnection, path: str, token: Token | None) -> int:

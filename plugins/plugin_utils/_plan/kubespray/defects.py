@@ -39,7 +39,7 @@ class Defect:
     effect: str
     workaround: str
     upstream: str
-    """The commit that mends it; empty while there is none."""
+    """The commit that fixes it; empty while there is none."""
     status: Status = Status.FAIL
 
 

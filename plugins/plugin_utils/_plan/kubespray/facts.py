@@ -42,30 +42,30 @@ def address_fact(kubespray: Kubespray) -> AddressFact | None:
     return AddressFact.FALLBACK if "fallback_ip:" in tasks else None
 
 
-def facts_to_keep(kubespray: Kubespray, variables: Variables, surveyed: Mapping[str, Any] | None) -> dict[str, object]:
-    """`surveyed` is None for a host that did not answer, which gets only what the inventory alone decides."""
-    facts = {f"ansible_{name}": value for name, value in (surveyed or {}).items() if name in _GATHERED}
+def facts_to_keep(kubespray: Kubespray, variables: Variables, gathered: Mapping[str, Any] | None) -> dict[str, object]:
+    """`gathered` is None for a host that did not answer, which gets only what the inventory alone decides."""
+    facts = {f"ansible_{name}": value for name, value in (gathered or {}).items() if name in _GATHERED}
     kind = address_fact(kubespray)
     if kind is AddressFact.MAIN:
-        return facts | _main_facts(kubespray, variables, surveyed)
-    if kind is AddressFact.FALLBACK and surveyed is not None:
-        return facts | {kind.value: _default_address(surveyed, 4)}
+        return facts | _main_facts(kubespray, variables, gathered)
+    if kind is AddressFact.FALLBACK and gathered is not None:
+        return facts | {kind.value: _default_address(gathered, 4)}
     return facts
 
 
-def own_address(variables: Variables, surveyed: Mapping[str, Any]) -> str:
+def own_address(variables: Variables, gathered: Mapping[str, Any]) -> str:
     """The address that the host's kubelet will be given."""
     family = families(variables)[0]
-    return given_address(variables) or _default_address(surveyed, family)
+    return given_address(variables) or _default_address(gathered, family)
 
 
 def given_address(variables: Variables) -> str:
     return _given(variables, "ip", families(variables)[0])
 
 
-def access_address(variables: Variables, surveyed: Mapping[str, Any]) -> str:
+def access_address(variables: Variables, gathered: Mapping[str, Any]) -> str:
     """Where other hosts should reach the host."""
-    return _given(variables, "access_ip", families(variables)[0]) or own_address(variables, surveyed)
+    return _given(variables, "access_ip", families(variables)[0]) or own_address(variables, gathered)
 
 
 def cached_address(kind: AddressFact, variables: Variables, cached: Mapping[str, Any], *, in_play: bool) -> str:
@@ -85,10 +85,10 @@ def cached_address(kind: AddressFact, variables: Variables, cached: Mapping[str,
     return str(cached.get(kind.value, default)) if kind is AddressFact.FALLBACK else default
 
 
-def _main_facts(kubespray: Kubespray, variables: Variables, surveyed: Mapping[str, Any] | None) -> dict[str, object]:
+def _main_facts(kubespray: Kubespray, variables: Variables, gathered: Mapping[str, Any] | None) -> dict[str, object]:
     own, access = [], []
     for family in families(variables):
-        address = _given(variables, "ip", family) or ("" if surveyed is None else _default_address(surveyed, family))
+        address = _given(variables, "ip", family) or ("" if gathered is None else _default_address(gathered, family))
         if not address:
             return {}
         own.append(address)
@@ -103,5 +103,5 @@ def _given(variables: Variables, name: str, family: int) -> str:
     return str(variables.optional(name if family == 4 else f"{name}6") or "")
 
 
-def _default_address(surveyed: Mapping[str, Any], family: int) -> str:
-    return str(surveyed.get(f"default_ipv{family}", {}).get("address", _NO_ROUTE[family]))
+def _default_address(gathered: Mapping[str, Any], family: int) -> str:
+    return str(gathered.get(f"default_ipv{family}", {}).get("address", _NO_ROUTE[family]))

@@ -20,7 +20,7 @@ from ..._checks.groups import no_node_name
 from ..._checks.join import missing, stuck
 from ..._checks.join_causes import churn, controller, token
 from ..._engine.faults import attempt, blocked_by
-from ..._engine.remote import Call, Silence
+from ..._engine.remote import Call, Unreachable
 from ..._report.model import Outcome
 from ..run import Run
 
@@ -60,7 +60,7 @@ def _audited(audit: Call[Server | Failure] | Finding | None) -> list[Finding]:
     if isinstance(audit, Finding):
         return blocked_by(audit, [series.declared])
     server = audit.answer() if audit else None
-    return series(Failure(server.cause, f"Prometheus: {server.message}") if isinstance(server, Silence) else server)
+    return series(Failure(server.cause, f"Prometheus: {server.message}") if isinstance(server, Unreachable) else server)
 
 
 def _ask_prometheus(run: Run) -> Call[Server | Failure] | None:

@@ -13,15 +13,15 @@ from functools import partial
 from ....module_utils._checks.arrival import Clues
 from ....module_utils._kube.arrival.model import Arrivals
 from ....module_utils._kube.arrival.stages import Stage, stage_of
-from ....module_utils._kube.arrival.use import PATIENCE, NodeInspection, NodeInspectionQuestion, inspect_nodes
+from ....module_utils._kube.arrival.use import PATIENCE, NodeReadingQuestion, NodeReadings, read_node_use
 from ....module_utils._kube.snapshot import Snapshot
 from ..run import Run
 from .expectation import expect, spec_of
-from .lookout import Lookout
 from .scene import Scene
 from .smoke import try_pods
 from .snapshot import take_snapshot
 from .waiting import outwait, wait
+from .watcher import NodeWatcher
 
 _SMOKE_TIME = 60.0
 """What the smoke pods get at least, where a broken node has used up the deadline."""
@@ -32,11 +32,11 @@ def observe(run: Run, before: Snapshot | None, unfit: Collection[str]) -> Scene:
     scene = Scene(run.inventory.limit, expected, hosts, {name: spec_of(run, host) for name, host in hosts.items()})
     if not (expected.names or expected.count):
         return scene
-    deadline, lookout = time.monotonic() + run.settings().ready_timeout, Lookout(run, hosts)
-    seen = wait(run, expected, hosts, lookout)
+    deadline, watcher = time.monotonic() + run.settings().ready_timeout, NodeWatcher(run, hosts)
+    seen = wait(run, expected, hosts, watcher)
     ready = [name for name in seen.names(expected) if stage_of(name, seen, expected) is Stage.DONE] if seen else []
     failed = sorted(set(seen.names(expected)) - set(ready)) if seen else []
-    lookout.send(failed)
+    watcher.send(failed)
     inspection = outwait(run, deadline, partial(_inspect, run, scene, seen, ready, failed)) if seen else None
     scene = replace(
         scene, via=run.cluster.via if inspection else "", failures=dict(run.cluster.failures), before=before
@@ -45,22 +45,22 @@ def observe(run: Run, before: Snapshot | None, unfit: Collection[str]) -> Scene:
         return scene
 
     failed += [name for name, use in inspection.nodes.items() if use.kubelet]
-    lookout.send(failed)
-    lookout.collect(failed, wait=True)
+    watcher.send(failed)
+    watcher.collect(failed, wait=True)
     clues = {
-        name: replace(lookout.clues.get(name, Clues()), events=inspection.warnings.get(name, ())) for name in failed
+        name: replace(watcher.clues.get(name, Clues()), events=inspection.warnings.get(name, ())) for name in failed
     }
     scene = _with_smoke(run, replace(scene, seen=seen, inspection=inspection, clues=clues), ready, deadline)
     return replace(scene, after=take_snapshot(run, before) if before else None)
 
 
-def _inspect(run: Run, scene: Scene, seen: Arrivals, ready: list[str], failed: list[str]) -> NodeInspection | None:
+def _inspect(run: Run, scene: Scene, seen: Arrivals, ready: list[str], failed: list[str]) -> NodeReadings | None:
     names = {*ready, *failed}
     pods = (str(pod) for pod in seen.pods.values() if pod.node in names and not pod.ready)
     spared = tuple(name for name in ready if "node.kubelet_api" in run.settings(scene.hosts.get(name)).skip)
-    question = NodeInspectionQuestion(tuple(ready), (*failed, *pods), spared)
+    question = NodeReadingQuestion(tuple(ready), (*failed, *pods), spared)
     seconds = (PATIENCE + 2) * run.settings().probe_timeout
-    return run.cluster.ask("inspection_info", inspect_nodes, question, NodeInspection, seconds=seconds)
+    return run.cluster.ask("inspection_info", read_node_use, question, NodeReadings, seconds=seconds)
 
 
 def _with_smoke(run: Run, scene: Scene, ready: list[str], deadline: float) -> Scene:

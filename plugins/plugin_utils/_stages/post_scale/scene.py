@@ -12,7 +12,7 @@ from ....module_utils._checks.arrival import Clues
 from ....module_utils._kube.api import Failure
 from ....module_utils._kube.arrival.model import Arrivals, Expected
 from ....module_utils._kube.arrival.smoke import Smoke
-from ....module_utils._kube.arrival.use import NodeInspection
+from ....module_utils._kube.arrival.use import NodeReadings
 from ....module_utils._kube.snapshot import Snapshot
 from ..._checks.node_spec import NodeSpec
 
@@ -30,7 +30,7 @@ class Scene:
     failures: Mapping[str, Failure] = field(default_factory=dict)
     seen: Arrivals | None = None
     """None where the cluster could not be read, at the start or at the end."""
-    inspection: NodeInspection = field(default_factory=NodeInspection)
+    inspection: NodeReadings = field(default_factory=NodeReadings)
     clues: Mapping[str, Clues] = field(default_factory=dict)
     smoke: Smoke | None = None
     spared: frozenset[str] = frozenset()

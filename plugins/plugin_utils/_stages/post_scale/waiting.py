@@ -21,7 +21,7 @@ from ....module_utils._kube.arrival.stages import Stage, stage_of
 from ....module_utils._kube.arrival.wait import PATIENCE, WaitQuestion, wait_for_nodes
 from ..._ansible.controller import say
 from ..run import Run
-from .lookout import Lookout
+from .watcher import NodeWatcher
 
 Answer = TypeVar("Answer")
 
@@ -40,20 +40,20 @@ def _awaited_stages(run: Run, hosts: Iterable[str]) -> tuple[Stage, ...]:
     return tuple(stage for check, stage in _AWAITED_FOR.items() if any(check not in skip for skip in skips))
 
 
-def wait(run: Run, expected: Expected, hosts: Mapping[str, str], lookout: Lookout) -> Arrivals | None:
+def wait(run: Run, expected: Expected, hosts: Mapping[str, str], watcher: NodeWatcher) -> Arrivals | None:
     """How the nodes stand when there is no more to wait for. With None, see the cluster's `failures`."""
     timeout, started = run.settings().ready_timeout, time.monotonic()
     question, told = WaitQuestion(expected, 0, _awaited_stages(run, hosts.values())), started
     for turn in count():
-        length = _SHORT_SLICE if turn < 2 or lookout.suspects else SLICE
+        length = _SHORT_SLICE if turn < 2 or watcher.suspects else SLICE
         question = replace(question, seconds=max(min(length, started + timeout - time.monotonic()), 0))
         seen = outwait(run, started + timeout, partial(_slice, run, question))
         if seen is None:
             break
         stages = {name: stage_of(name, seen, expected, question.awaited) for name in seen.names(expected)}
         lost = [name for name, stage in stages.items() if stage is Stage.SILENT or not stage.registered]
-        lookout.collect(lost, wait=False)
-        question = replace(question, earlier=seen, given_up=tuple(sorted(lookout.hopeless)))
+        watcher.collect(lost, wait=False)
+        question = replace(question, earlier=seen, given_up=tuple(sorted(watcher.hopeless)))
         now = time.monotonic()
         if now >= started + timeout or (not seen.outage and question.is_answered(seen)):
             return None if seen.outage else seen
@@ -62,7 +62,7 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], lookout: Lookou
             line = f"{spoken(now - started)} of {spoken(timeout)}: {_standing(seen, question, stages, hosts)}"
             tell(line, {*stages, *hosts.values(), *run.cluster.hosts})
         if not seen.outage:
-            lookout.send(lost if turn % _TURNS_PER_LOOK == 0 else lookout.suspects)
+            watcher.send(lost if turn % _TURNS_PER_LOOK == 0 else watcher.suspects)
     return None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..._engine.remote import Silence
+from ..._engine.remote import Unreachable
 from ..._plan.kubespray.facts import ADDRESS_FACTS
 from ..run import Run
 
@@ -26,7 +26,7 @@ class FactCache:
         batches = (hosts[start : start + _BATCH] for start in range(_BATCH, len(hosts), _BATCH))
         seconds = run.settings().probe_timeout
         for call in [run.remote.here(partial(self._read, batch), seconds=seconds) for batch in batches]:
-            if not isinstance(answer := call.answer(), Silence):
+            if not isinstance(answer := call.answer(), Unreachable):
                 self._facts |= answer
 
     def of(self, host: str) -> Mapping[str, Any]:

@@ -11,12 +11,12 @@ from functools import partial
 
 from ....module_utils._core.findings import Finding
 from ....module_utils._kube.settings import LiveSettings
-from ....module_utils._kube.state import Digest
+from ....module_utils._kube.state import ClusterState
 from ....module_utils._probes.artifacts.model import Artifacts
-from ....module_utils._probes.host.facts import Survey
-from ....module_utils._probes.host.state import InspectionQuestion
-from ....module_utils._probes.join.api_probes import plan_visits
-from ....module_utils._probes.together import Probed, ProbeQuestion
+from ....module_utils._probes.host.facts import HostFacts
+from ....module_utils._probes.host.state import StateQuestion
+from ....module_utils._probes.join.api_probes import plan_api_probes
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults
 from ..._ansible.playbook import fact_variables
 from ..._engine.faults import attempt
 from ..._engine.remote import Call
@@ -32,14 +32,14 @@ from .scene import ControlPlane, NewHost
 _LOCAL_PARTS = ("system", "identity", "volumes", "leftovers", "listeners", "resolvers")
 
 
-def with_needs(run: Run, host: NewHost, cluster: Digest | None) -> NewHost:
-    if not (host.plan and isinstance(host.survey, Survey)):
+def with_needs(run: Run, host: NewHost, cluster: ClusterState | None) -> NewHost:
+    if not (host.plan and isinstance(host.survey, HostFacts)):
         return host
     fuller = attempt(partial(_with_needs, run, host, host.survey, cluster.settings if cluster else LiveSettings()))
     return replace(host, no_needs=fuller) if isinstance(fuller, Finding) else fuller
 
 
-def _with_needs(run: Run, host: NewHost, survey: Survey, live: LiveSettings) -> NewHost:
+def _with_needs(run: Run, host: NewHost, survey: HostFacts, live: LiveSettings) -> NewHost:
     variables = run.planner.variables(host.name)
     host = replace(host, address=node_address(variables, survey.facts))
     if not run.kubespray:
@@ -48,15 +48,15 @@ def _with_needs(run: Run, host: NewHost, survey: Survey, live: LiveSettings) -> 
     return replace(host, needs=needs, assumptions=variables.once(assumptions_for, lambda: assumptions_for(variables)))
 
 
-def inspection_of(run: Run, host: NewHost, cluster: Digest | None) -> InspectionQuestion:
+def inspection_of(run: Run, host: NewHost, cluster: ClusterState | None) -> StateQuestion:
     """Nothing is contacted for a check that the user skips."""
     needs, skip = host.needs, run.settings(host.name).skip
-    visits = (
-        plan_visits(host.plan.join, cluster.cluster_info, None)
+    api_probes = (
+        plan_api_probes(host.plan.join, cluster.cluster_info, None)
         if host.plan and cluster and JOIN not in host.plan.missing
         else ()
     )
-    return InspectionQuestion(
+    return StateQuestion(
         parts=(*_LOCAL_PARTS, "clock", "packages"),
         config_dir=needs.config_dir,
         cert_dir=needs.cert_dir,
@@ -64,16 +64,18 @@ def inspection_of(run: Run, host: NewHost, cluster: Digest | None) -> Inspection
         directories=tuple(directory.path for directory in needs.directories),
         ports=tuple(port.number for port in needs.ports),
         resolver_files=(HOST_RESOLVER, needs.dns.file or RESOLVED_RESOLVER),
-        api=visits[0].endpoint if visits and "host.clock" not in skip else None,
+        api=api_probes[0].endpoint if api_probes and "host.clock" not in skip else None,
         packages=None if "host.packages" in skip else needs.packages,
     )
 
 
-def ask_control_plane(run: Run, hosts: Sequence[NewHost], cluster: Digest) -> tuple[ControlPlane, Call[Probed]] | None:
+def ask_control_plane(
+    run: Run, hosts: Sequence[NewHost], cluster: ClusterState
+) -> tuple[ControlPlane, Call[ProbeResults]] | None:
     """Starts the one call to the host through which the cluster was read, if it was read through a host."""
     name = run.cluster.via
     survey = run.cluster.survey(name).answer() if name in run.cluster.hosts else None
-    if not isinstance(survey, Survey):
+    if not isinstance(survey, HostFacts):
         return None
     variables = run.planner.variables(name)
     variables = variables.under(fact_variables(survey.facts, variables.raw))
@@ -92,10 +94,10 @@ def ask_control_plane(run: Run, hosts: Sequence[NewHost], cluster: Digest) -> tu
     if run.kubespray and name == run.cluster.hosts[0]:
         needed += [f"{bin_dir_of(variables)}/kubeadm"] if in_play or any(host.token is None for host in hosts) else []
         needed += [f"{config_dir}/kubeadm-config.yaml"] if in_play else []
-    inspection = InspectionQuestion(
-        ("member", "knocks"), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values())
+    inspection = StateQuestion(
+        ("files", "port_probes"), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values())
     )
     question = ProbeQuestion(Artifacts(), run.settings().probe_timeout, inspection=inspection)
     link = link_of(survey.facts, node_address(variables, survey.facts))
-    call = run.remote.ask(name, "probe_info", question, Probed, seconds=question.seconds)
+    call = run.remote.ask(name, "probe_info", question, ProbeResults, seconds=question.seconds)
     return ControlPlane(name, run.node_name(name) or name, link, targets), call

@@ -11,8 +11,8 @@ from typing import Any
 
 from ....module_utils._core.findings import Finding, Status, about
 from ....module_utils._kube.nodes import Node
-from ....module_utils._kube.state import Digest
-from ....module_utils._probes.host.facts import Survey
+from ....module_utils._kube.state import ClusterState
+from ....module_utils._probes.host.facts import HostFacts
 from ..._ansible.variables import Variables
 from ..._checks.address import Claim, address
 from ..._checks.assertions import settings
@@ -33,7 +33,7 @@ from .scene import Scene
 _LOCAL = ("local", "ansible.builtin.local")
 
 
-def judge_change(run: Run, kubespray: Kubespray, scene: Scene, cluster: Digest) -> list[Finding]:
+def judge_change(run: Run, kubespray: Kubespray, scene: Scene, cluster: ClusterState) -> list[Finding]:
     nodes, joined = {node.name: node for node in cluster.nodes}, frozenset(scene.joined)
     new = [host for host in scene.workers if host not in joined]
     newcomers = {
@@ -151,7 +151,7 @@ def judge_addresses(
     """`unreached` has the finding of `host.access` for each host that did not answer."""
     claims = []
     for host in scene.hosts:
-        if not isinstance(host.survey, Survey):
+        if not isinstance(host.survey, HostFacts):
             yield from about(host.name, not_run([address.declared], unreached[host.name]))
             continue
         claim = attempt(partial(_new_claim, run, host.name, host.survey.facts, joined=host.name in scene.joined))

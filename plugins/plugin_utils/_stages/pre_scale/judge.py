@@ -12,14 +12,14 @@ from functools import partial
 from ....module_utils._checks import cluster, network, platform, version
 from ....module_utils._checks.artifact import ARTIFACT_CHECKS, images_can_be_pulled, judge_artifacts
 from ....module_utils._core.findings import Finding, Status, about
-from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.facts import HostFacts
 from ..._checks.access import access
 from ..._checks.cache import artifact_cache
-from ..._checks.host_identity import Census
+from ..._checks.host_identity import KnownMachines
 from ..._checks.pin import Cause, version_pin
 from ..._checks.scope import scope
 from ..._engine.faults import blocked_by, judged
-from ..._engine.remote import Silence
+from ..._engine.remote import Unreachable
 from ..._plan.model import ARTIFACTS, JOIN, Plan
 from .judge_cluster import judge_capacity, judge_health
 from .judge_hosts import STATE_CHECKS, HostJudge, take_census
@@ -48,9 +48,9 @@ def judge(scene: Scene) -> Iterator[Finding]:
     yield from _scope(scene, health[0])
     yield from judged(partial(judge_tokens, scene, health[0]))
     yield from judge_capacity(scene, health[0])
-    census = take_census(scene)
+    known = take_census(scene)
     for host in scene.hosts:
-        yield from about(host.name, judged(partial(_host, scene, host, health[0], census), *_ON_HOST))
+        yield from about(host.name, judged(partial(_host, scene, host, health[0], known), *_ON_HOST))
 
 
 def _scope(scene: Scene, health: Finding) -> list[Finding]:
@@ -61,14 +61,14 @@ def _scope(scene: Scene, health: Finding) -> list[Finding]:
     return scope(scene.limit, scene.workers, scene.joined, reconfigures=scene.with_kubespray)
 
 
-def _host(scene: Scene, host: NewHost, health: Finding, census: Census) -> Iterator[Finding]:
+def _host(scene: Scene, host: NewHost, health: Finding, known: KnownMachines) -> Iterator[Finding]:
     answer = host.probes[0].answer if host.probes else host.survey
-    (reached,) = access(answer if isinstance(answer, Silence) else None, gets_python=host.gets_python)
+    (reached,) = access(answer if isinstance(answer, Unreachable) else None, gets_python=host.gets_python)
     yield reached
     if host.no_plan:
         yield from blocked_by(host.no_plan, _ON_HOST)
         return
-    if not (host.plan and isinstance(host.survey, Survey) and host.survey.platform):
+    if not (host.plan and isinstance(host.survey, HostFacts) and host.survey.platform):
         pinned = _pins_alone(host.guess, scene) if host.guess else []
         yield from pinned
         yield from not_run((check for check in _ON_HOST if all(each.check != check.id for each in pinned)), reached)
@@ -92,7 +92,7 @@ def _host(scene: Scene, host: NewHost, health: Finding, census: Census) -> Itera
         yield from blocked_by(host.no_needs, STATE_CHECKS)
     elif host.inspection:
         api = [finding for finding in join if finding.check == network.api.declared.id]
-        yield from HostJudge(scene, host, host.survey, host.plan, health).findings(census, api)
+        yield from HostJudge(scene, host, host.survey, host.plan, health).findings(known, api)
     else:
         yield from not_run(STATE_CHECKS, reached)
 
@@ -115,7 +115,7 @@ def _artifacts(scene: Scene, host: NewHost, plan: Plan) -> list[Finding]:
 
 
 def _fetched(probe: Probe, host: str) -> list[Finding]:
-    if isinstance(probe.answer, Silence):
+    if isinstance(probe.answer, Unreachable):
         (lost,) = access(probe.answer, gets_python=False)
         if probe.by == host:
             return list(not_run(ARTIFACT_CHECKS, lost))
@@ -134,7 +134,7 @@ def _network(scene: Scene, host: NewHost, plan: Plan, obstacle: Finding) -> Iter
         yield from [fault] if fault.check else ()  # else another check reports it
         yield from not_run(_NETWORK, fault)
         yield from judge_login(scene, host, fault)
-    elif not scene.cluster or isinstance(probe.answer, Silence):
+    elif not scene.cluster or isinstance(probe.answer, Unreachable):
         yield from not_run(_NETWORK, obstacle)
         yield from judge_login(scene, host, obstacle)
     elif missing := network.no_way_in(scene.cluster):
@@ -142,7 +142,7 @@ def _network(scene: Scene, host: NewHost, plan: Plan, obstacle: Finding) -> Iter
         yield network.api.declared.blocked(missing)
         yield from judge_login(scene, host, missing)
     else:
-        visits, outcomes = probe.question.join.visits, probe.answer.visits
-        yield from network.api(plan.join, visits, outcomes)
-        yield from network.discovery(plan.join, visits, outcomes)
-        yield from judge_login(scene, host, network.login(visits, outcomes))
+        api_probes, outcomes = probe.question.join.api_probes, probe.answer.api_probes
+        yield from network.api(plan.join, api_probes, outcomes)
+        yield from network.discovery(plan.join, api_probes, outcomes)
+        yield from judge_login(scene, host, network.login(api_probes, outcomes))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ....module_utils._checks.cluster import health, unread
 from ....module_utils._core.findings import Finding
-from ....module_utils._probes.host.state import Inspection
+from ....module_utils._probes.host.state import HostState
 from ..._checks.cluster_capacity import capacity
 from ..._checks.control_plane import equipped, lasting, ready
 from ..._engine.faults import blocked_by
@@ -41,12 +41,12 @@ def _inside(scene: Scene) -> Iterator[Finding]:
     clocks = (host.inspection.clock for host in scene.hosts if host.inspection and host.inspection.clock)
     if served := next(clocks, None):
         pems["the API server"] = served.certificate
-    if control_plane and isinstance(control_plane.answer, Inspection) and control_plane.answer.member:
-        member = control_plane.answer.member
-        yield from equipped(control_plane.name, member)
-        pems |= {f"{file} on {control_plane.name}": pem for file, pem in member.certificates.items()}
+    if control_plane and isinstance(control_plane.answer, HostState) and control_plane.answer.files:
+        files = control_plane.answer.files
+        yield from equipped(control_plane.name, files)
+        pems |= {f"{file} on {control_plane.name}": pem for file, pem in files.certificates.items()}
     elif control_plane:
-        yield not_asked(control_plane.name, control_plane.answer, "member")
+        yield not_asked(control_plane.name, control_plane.answer, "files")
     if "readiness" in cluster.unread:
         yield unread("/readyz", cluster.unread["readiness"])
     else:

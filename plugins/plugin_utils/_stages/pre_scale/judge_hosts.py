@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ....module_utils._checks.platform import as_it_will_be
 from ....module_utils._core.findings import Declaration, Finding, Status, problem
-from ....module_utils._kube.state import Digest
-from ....module_utils._probes.host.facts import Survey
+from ....module_utils._kube.state import ClusterState
+from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.port_probes import KUBELET_PORT
-from ....module_utils._probes.host.state import Inspection
+from ....module_utils._probes.host.state import HostState
 from ..._checks.cluster_settings import settings
 from ..._checks.host_clock import clock
 from ..._checks.host_dns import dns
-from ..._checks.host_identity import Census, Machine, identity
+from ..._checks.host_identity import KnownMachines, Machine, identity
 from ..._checks.host_leftovers import Membership, leftovers
 from ..._checks.host_packages import packages
 from ..._checks.host_ports import EVERY_ADDRESS, ports
@@ -34,16 +34,16 @@ STATE_CHECKS = tuple(
 )
 
 
-def take_census(scene: Scene) -> Census:
+def take_census(scene: Scene) -> KnownMachines:
     machines = [_machine(host) for host in scene.hosts if host.plan]
     control_plane = scene.control_plane
     if control_plane and control_plane.link and all(host.name != control_plane.name for host in scene.hosts):
         machines.append(Machine(control_plane.name, control_plane.node_name, {"mac": control_plane.link.mac}))
-    return Census(machines, scene.cluster.nodes if scene.cluster else ())
+    return KnownMachines(machines, scene.cluster.nodes if scene.cluster else ())
 
 
 def _machine(host: NewHost) -> Machine:
-    facts, seen = host.survey.facts if isinstance(host.survey, Survey) else {}, host.inspection or Inspection()
+    facts, seen = host.survey.facts if isinstance(host.survey, HostFacts) else {}, host.inspection or HostState()
     link = link_of(facts, host.address)
     marks = (
         {"machine_id": seen.identity.machine_id, "product_uuid": seen.identity.product_uuid} if seen.identity else {}
@@ -60,12 +60,12 @@ def _machine(host: NewHost) -> Machine:
 class HostJudge:
     """For a host that answered both calls. `health` is the root of what an unread cluster blocks."""
 
-    def __init__(self, scene: Scene, host: NewHost, survey: Survey, plan: Plan, health: Finding) -> None:
+    def __init__(self, scene: Scene, host: NewHost, survey: HostFacts, plan: Plan, health: Finding) -> None:
         self._scene, self._host, self._survey, self._plan, self._health = scene, host, survey, plan, health
-        self._seen = host.inspection or Inspection()
+        self._seen = host.inspection or HostState()
         self._joined = host.name in scene.joined
 
-    def findings(self, census: Census, api: Sequence[Finding]) -> Iterator[Finding]:
+    def findings(self, known: KnownMachines, api: Sequence[Finding]) -> Iterator[Finding]:
         """`api` is what network.api found."""
         seen, needs, machine = self._seen, self._host.needs, _machine(self._host)
         distribution = str(self._survey.facts.get("distribution", ""))
@@ -83,7 +83,7 @@ class HostJudge:
             yield from ports(needs.ports, seen.listeners, has_joined=machine.has_joined or self._joined)
         # Whether the host is the Node of its name shows in its kubelet.conf.
         if seen.identity and (seen.leftovers or not self._joined):
-            yield from self._against_cluster(identity.declared, ("nodes",), lambda _cluster: identity(machine, census))
+            yield from self._against_cluster(identity.declared, ("nodes",), lambda _cluster: identity(machine, known))
         else:
             yield from self._unread(identity.declared, "leftovers" if seen.identity else "identity")
         yield from self._clock(api)
@@ -101,7 +101,7 @@ class HostJudge:
         yield check.own(problem(Status.UNKNOWN, "unreadable", message, fix=fix))
 
     def _against_cluster(
-        self, check: Declaration, parts: Sequence[str], judge: Callable[[Digest], list[Finding]]
+        self, check: Declaration, parts: Sequence[str], judge: Callable[[ClusterState], list[Finding]]
     ) -> list[Finding]:
         return against_cluster(self._scene, self._health, check, parts, judge)
 
@@ -113,7 +113,7 @@ class HostJudge:
             yield from leftovers(needs, found, None)
         else:
 
-            def judge(cluster: Digest) -> list[Finding]:
+            def judge(cluster: ClusterState) -> list[Finding]:
                 known = Membership(cluster.cluster_info.ca, self._plan.node_name, self._joined, cluster.readiness.now)
                 return leftovers(needs, found, known)
 
@@ -162,14 +162,14 @@ class HostJudge:
             yield kubelet.declared.skipped("no_address", "no interface has the node's address")
         elif target is None:
             yield kubelet.declared.skipped("same_machine", "the control plane has the same address")
-        elif isinstance(answer, Inspection) and answer.knocks is not None:
+        elif isinstance(answer, HostState) and answer.port_probes is not None:
             held = (each.address for each in self._seen.listeners or () if each.port == KUBELET_PORT)
             listening = not {*EVERY_ADDRESS, self._host.address}.isdisjoint(held)
-            yield from kubelet(control_plane.name, answer.knocks[target], listening=listening)
+            yield from kubelet(control_plane.name, answer.port_probes[target], listening=listening)
         else:
-            yield kubelet.declared.own(not_asked(control_plane.name, answer, "knocks"))
+            yield kubelet.declared.own(not_asked(control_plane.name, answer, "port_probes"))
 
-    def _settings(self, cluster: Digest) -> list[Finding]:
+    def _settings(self, cluster: ClusterState) -> list[Finding]:
         pins = as_it_will_be(self._plan.pins, self._survey.platform) if self._survey.platform else self._plan.pins
         keeps_containerd = pins.runtime == "containerd" and not pins.installs_runtime
         driver = self._seen.system.containerd_cgroup_driver if self._seen.system and keeps_containerd else ""

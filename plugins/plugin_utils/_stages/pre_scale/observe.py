@@ -10,10 +10,10 @@ from dataclasses import fields, replace
 from functools import partial
 
 from ....module_utils._core.findings import Finding
-from ....module_utils._kube.state import PATIENCE, Digest, DigestQuestion, read_digest
+from ....module_utils._kube.state import PATIENCE, ClusterQuestion, ClusterState, read_cluster
 from ....module_utils._kube.tokens import parse_token
-from ....module_utils._probes.host.facts import Survey, SurveyQuestion
-from ....module_utils._probes.together import Probed
+from ....module_utils._probes.host.facts import FactsQuestion, HostFacts
+from ....module_utils._probes.together import ProbeResults
 from ..._ansible.variables import Failure
 from ..._checks.groups import old_group_name
 from ..._engine.faults import attempt
@@ -29,15 +29,15 @@ from .scene import CanaryRun, ControlPlane, NewHost, Scene
 
 # What kubespray's bootstrap provides, where the host has no Python.
 _BOOTSTRAPPED = ("auto", "auto_silent", "auto_legacy", "auto_legacy_silent", "/usr/bin/python3", "/opt/bin/python")
-_ALL_BUT_NODES = tuple(part.name for part in fields(Digest) if part.name not in ("nodes", "unread"))
+_ALL_BUT_NODES = tuple(part.name for part in fields(ClusterState) if part.name not in ("nodes", "unread"))
 # With no limit and no list of Nodes, any worker may be new. Where that blocks the run, a fleet is left alone.
 _MOST_TAKEN_FOR_NEW = 25
 
 
 def observe(run: Run) -> Scene:
     control_planes = {host: run.cluster.survey(host) for host in run.cluster.hosts}
-    # With a limit the new hosts are known, and are surveyed while the cluster is read.
-    known = None if run.inventory.limit else _read_cluster(run, DigestQuestion(parts=("nodes",)))
+    # With a limit the new hosts are known, and are gathered while the cluster is read.
+    known = None if run.inventory.limit else _read_cluster(run, ClusterQuestion(parts=("nodes",)))
     surveys = {host: _survey(run, host) for host in (run.workers if run.inventory.limit else _without_node(run, known))}
     surveys = _with_early_facts(run, surveys, known)
     tokens = {host: attempt(partial(token_of, run.planner.variables(host))) for host in surveys}
@@ -45,7 +45,7 @@ def observe(run: Run) -> Scene:
     try:
         texts = (text for text in (*tokens.values(), canary.token) if isinstance(text, str))
         asked_for = tuple(dict.fromkeys(filter(None, map(parse_token, texts))))
-        cluster = _read_cluster(run, DigestQuestion(asked_for, _ALL_BUT_NODES if known else ()))
+        cluster = _read_cluster(run, ClusterQuestion(asked_for, _ALL_BUT_NODES if known else ()))
         if cluster and known:
             cluster = replace(cluster, nodes=known.nodes, unread=cluster.unread | known.unread)
         run.remote.prepare(["probe_info"])  # while the plans are worked out
@@ -77,18 +77,20 @@ def observe(run: Run) -> Scene:
     )
 
 
-def _answered(control_plane: ControlPlane, call: Call[Probed]) -> ControlPlane:
+def _answered(control_plane: ControlPlane, call: Call[ProbeResults]) -> ControlPlane:
     answer = call.answer()
-    return replace(control_plane, answer=answer.inspection if isinstance(answer, Probed) else answer)
+    return replace(control_plane, answer=answer.inspection if isinstance(answer, ProbeResults) else answer)
 
 
-def _survey(run: Run, host: str) -> Call[Survey]:
+def _survey(run: Run, host: str) -> Call[HostFacts]:
     bin_dir = run.planner.variables(host).attempt("bin_dir")
-    question = SurveyQuestion(run.settings(host).probe_timeout, bin_dir if isinstance(bin_dir, str) else "")
-    return run.remote.ask(host, "host_info", question, Survey, seconds=question.timeout)
+    question = FactsQuestion(run.settings(host).probe_timeout, bin_dir if isinstance(bin_dir, str) else "")
+    return run.remote.ask(host, "host_info", question, HostFacts, seconds=question.timeout)
 
 
-def _with_early_facts(run: Run, surveys: dict[str, Call[Survey]], known: Digest | None) -> dict[str, Call[Survey]]:
+def _with_early_facts(
+    run: Run, surveys: dict[str, Call[HostFacts]], known: ClusterState | None
+) -> dict[str, Call[HostFacts]]:
     """Waits for the hosts whose token or name rests on facts. By its name, such a host may turn out to have joined."""
     early = [
         host
@@ -100,12 +102,12 @@ def _with_early_facts(run: Run, surveys: dict[str, Call[Survey]], known: Digest 
     return {host: call for host, call in surveys.items() if host not in early or run.node_name(host) not in nodes}
 
 
-def _read_cluster(run: Run, question: DigestQuestion) -> Digest | None:
+def _read_cluster(run: Run, question: ClusterQuestion) -> ClusterState | None:
     seconds = PATIENCE * run.settings().probe_timeout
-    return run.cluster.ask("cluster_info", read_digest, question, Digest, seconds=seconds)
+    return run.cluster.ask("cluster_info", read_cluster, question, ClusterState, seconds=seconds)
 
 
-def _new_host(run: Run, host: str, survey: Call[Survey], token: str | Finding | None) -> NewHost:
+def _new_host(run: Run, host: str, survey: Call[HostFacts], token: str | Finding | None) -> NewHost:
     variables = run.planner.variables(host)
     python = variables.attempt("ansible_python_interpreter") if "ansible_python_interpreter" in variables else "auto"
     by_file = variables.attempt("kubeadm_use_file_discovery")
@@ -120,14 +122,14 @@ def _new_host(run: Run, host: str, survey: Call[Survey], token: str | Finding | 
 
 
 def _with_plans(
-    run: Run, hosts: Sequence[NewHost], control_planes: dict[str, Call[Survey]], cluster: Digest | None
+    run: Run, hosts: Sequence[NewHost], control_planes: dict[str, Call[HostFacts]], cluster: ClusterState | None
 ) -> list[NewHost]:
     surveys = {name: call.answer() for name, call in control_planes.items()}
-    facts = {name: survey.facts for name, survey in surveys.items() if isinstance(survey, Survey)} | {
+    facts = {name: survey.facts for name, survey in surveys.items() if isinstance(survey, HostFacts)} | {
         **run.planner.facts
     }
     addresses = {node.name: node.addresses[0] for node in cluster.nodes if node.addresses} if cluster else {}
-    plans = run.planner.plans([host.name for host in hosts if isinstance(host.survey, Survey)], facts, addresses)
+    plans = run.planner.plans([host.name for host in hosts if isinstance(host.survey, HostFacts)], facts, addresses)
     waiting = [host.name for host in hosts if host.awaits_python]
     usual = {"architecture": "x86_64", "system": "Linux"}
     guesses = run.planner.plans(waiting, facts | dict.fromkeys(waiting, usual), addresses) if waiting else {}
@@ -143,7 +145,7 @@ def _planned(run: Run, host: NewHost, plan: Plan | Finding | None, guess: Plan |
     return replace(host, plan=plan, guess=guess if isinstance(guess, Plan) else None)
 
 
-def _without_node(run: Run, known: Digest | None) -> Sequence[str]:
+def _without_node(run: Run, known: ClusterState | None) -> Sequence[str]:
     """Plain kubeadm names a Node after the machine, so there an address tells too."""
     if not known or known.unread:
         is_blocked = "inventory.scope" not in run.settings().skip | run.settings().warn_only

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ....module_utils._checks.cluster import unread
 from ....module_utils._core.findings import Declaration, Finding, Status, problem
-from ....module_utils._kube.state import Digest
-from ....module_utils._probes.host.state import Inspection
-from ..._engine.remote import Silence
+from ....module_utils._kube.state import ClusterState
+from ....module_utils._probes.host.state import HostState
+from ..._engine.remote import Unreachable
 from .scene import Scene
 
 
@@ -22,7 +22,11 @@ def not_run(checks: Iterable[Declaration], because: Finding) -> Iterator[Finding
 
 
 def against_cluster(
-    scene: Scene, health: Finding, check: Declaration, parts: Sequence[str], judge: Callable[[Digest], list[Finding]]
+    scene: Scene,
+    health: Finding,
+    check: Declaration,
+    parts: Sequence[str],
+    judge: Callable[[ClusterState], list[Finding]],
 ) -> list[Finding]:
     """The findings of `judge`, if the `parts` of the digest that it rests on could be read."""
     if not scene.cluster:
@@ -33,8 +37,8 @@ def against_cluster(
     return judge(scene.cluster)
 
 
-def not_asked(control_plane: str, answer: Inspection | Silence | None, part: str) -> Finding:
-    reason = answer.message if isinstance(answer, Silence) else (answer or Inspection()).unread.get(part, "")
+def not_asked(control_plane: str, answer: HostState | Unreachable | None, part: str) -> Finding:
+    reason = answer.message if isinstance(answer, Unreachable) else (answer or HostState()).unread.get(part, "")
     fix = f"`ansible {control_plane} -b -m ping -vvv` shows more"
     root = f"{control_plane} could not be asked"
     return problem(Status.UNKNOWN, "unreadable", f"{root}: {reason}", fix=fix, root=root)

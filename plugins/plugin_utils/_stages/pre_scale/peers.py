@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Any
 
 from ....module_utils._kube.nodes import Node
-from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.facts import HostFacts
 from ..._checks.facts import Peer
-from ..._engine.remote import Silence
+from ..._engine.remote import Unreachable
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.fact_needs import GUARD, fact_needs
 from ..._plan.kubespray.facts import HOSTNAME, AddressFact, access_address, cached_address, own_address
@@ -51,12 +51,12 @@ class Look:
         new = {host.name for host in self._scene.hosts}
         played = (host for group in (*NODE_GROUPS, "etcd") for host in self._run.inventory.group(group))
         others = {host: None for host in (*self._needs, *filter(self._in_play.__contains__, played)) if host not in new}
-        # The control planes have been surveyed already. Of the rest, Ready nodes are the least likely to be dead.
-        surveyed = self._control_planes if self._gathers else self._run.cluster.hosts
+        # The control planes have been gathered already. Of the rest, Ready nodes are the least likely to be dead.
+        gathered = self._control_planes if self._gathers else self._run.cluster.hosts
         doubtful = sorted(
-            (host for host in others if host not in surveyed and self._in_doubt(host)), key=self._is_ready
+            (host for host in others if host not in gathered and self._in_doubt(host)), key=self._is_ready
         )
-        asked = [host for host in surveyed if host in others or (self._gathers and host not in self._in_play)]
+        asked = [host for host in gathered if host in others or (self._gathers and host not in self._in_play)]
         rest = iter(doubtful)
         enough = len(asked) + (len(doubtful) if self._gathers else MOST_ASKED)
         # A host's variables cost far more than its cached facts, so they too are read only until there are enough.
@@ -89,7 +89,7 @@ class Look:
         return FactCache(self._run, list(self._needs))
 
     def _will_be_dropped(self, host: NewHost) -> bool:
-        silent = isinstance(host.survey, Silence) and not host.awaits_python
+        silent = isinstance(host.survey, Unreachable) and not host.awaits_python
         return self._gathers and silent and self._run.settings().on_failure == "drop_hosts"
 
     def _in_doubt(self, host: str) -> bool:
@@ -97,32 +97,32 @@ class Look:
             return not self._is_ready(host)
         return bool(self._uncached(host)) or self._disagrees(host)
 
-    def _other(self, host: str, answer: Survey | Silence) -> Peer:
+    def _other(self, host: str, answer: HostFacts | Unreachable) -> Peer:
         if host in self._in_play:
             # Kubespray installs a missing Python on the hosts that it runs on.
-            silence = answer if isinstance(answer, Silence) and answer.cause != "no_python" else None
+            silence = answer if isinstance(answer, Unreachable) and answer.cause != "no_python" else None
             return Peer(host, silence=silence, in_play=True)
         known = self._keep(host, self._gatherer.facts(host, answer))
-        by_itself = [self._kind.value] if isinstance(answer, Survey) and self._kind is AddressFact.DEFAULT else []
+        by_itself = [self._kind.value] if isinstance(answer, HostFacts) and self._kind is AddressFact.DEFAULT else []
         peer = self._lacking(host, [fact for fact in self._missing(host) if fact not in (*known, *by_itself)])
-        if isinstance(answer, Silence):
+        if isinstance(answer, Unreachable):
             peer = replace(peer, silence=answer)
         if not self._reads_address(host) or (self._gathers and self._kind.value in known):
             return peer
         variables, node = self._gatherer.variables(host), self._node(host)
         cached = cached_address(self._kind, variables, self._cached(host), in_play=False)
-        if isinstance(answer, Survey):
+        if isinstance(answer, HostFacts):
             return replace(peer, cached=cached, live=access_address(variables, answer.facts))
         return replace(peer, cached=cached, live=node.addresses[0]) if node and self._disagrees(host) else peer
 
     def _new(self, host: NewHost) -> Peer:
         name, variables = host.name, self._run.planner.variables(host.name)
-        if self._will_be_dropped(host) and isinstance(host.survey, Silence):
+        if self._will_be_dropped(host) and isinstance(host.survey, Unreachable):
             # Its inventory name is the host name that kubespray would have given it.
             known = self._keep(name, {HOSTNAME: name} | self._gatherer.facts(name, host.survey))
             peer = self._lacking(name, [fact for fact in self._missing(name) if fact not in known])
             return replace(peer, silence=host.survey)
-        if isinstance(host.survey, Silence) or self._keep(name, self._gatherer.facts(name, host.survey)):
+        if isinstance(host.survey, Unreachable) or self._keep(name, self._gatherer.facts(name, host.survey)):
             return Peer(name)
         cached = cached_address(self._kind, variables, self._cached(name), in_play=True)
         return Peer(name, cached=cached, live=own_address(variables, host.survey.facts), is_new=True)

@@ -11,15 +11,15 @@ from functools import partial
 
 from ....module_utils._checks.artifact import images_can_be_pulled
 from ....module_utils._core.findings import Finding
-from ....module_utils._kube.state import Digest
+from ....module_utils._kube.state import ClusterState
 from ....module_utils._kube.tokens import parse_token
 from ....module_utils._probes.artifacts.images import image_architecture
 from ....module_utils._probes.artifacts.model import Artifacts
-from ....module_utils._probes.host.facts import Survey
-from ....module_utils._probes.host.state import InspectionQuestion
-from ....module_utils._probes.join.api_probes import plan_visits
+from ....module_utils._probes.host.facts import HostFacts
+from ....module_utils._probes.host.state import StateQuestion
+from ....module_utils._probes.join.api_probes import plan_api_probes
 from ....module_utils._probes.join.probe import JoinQuestion
-from ....module_utils._probes.together import Probed, ProbeQuestion, run_probes
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults, run_probes
 from ..._engine.faults import attempt, blocked_by
 from ..._engine.remote import Call
 from ..._engine.settings import Settings
@@ -32,9 +32,9 @@ from .scene import CanaryRun, NewHost, Probe
 from .streams import with_checksums
 
 
-def probe_hosts(run: Run, hosts: Sequence[NewHost], cluster: Digest | None, canary: CanaryRun) -> list[NewHost]:
+def probe_hosts(run: Run, hosts: Sequence[NewHost], cluster: ClusterState | None, canary: CanaryRun) -> list[NewHost]:
     prober = _Prober(run)
-    started: dict[str, list[tuple[str, ProbeQuestion, Call[Probed]]]] = {}
+    started: dict[str, list[tuple[str, ProbeQuestion, Call[ProbeResults]]]] = {}
     hosts = [_with_agents(run, host, cluster) for host in hosts] if cluster else hosts
     for host in hosts:
         if host.plan:
@@ -43,7 +43,7 @@ def probe_hosts(run: Run, hosts: Sequence[NewHost], cluster: Digest | None, cana
             started[host.name] = [
                 prober.start(host.name, host.name, own.artifacts, join, inspection_of(run, host, cluster)),
                 *(
-                    prober.start(host.name, fetch.by, fetch.artifacts, JoinQuestion(), InspectionQuestion())
+                    prober.start(host.name, fetch.by, fetch.artifacts, JoinQuestion(), StateQuestion())
                     for fetch in delegated
                 ),
             ]
@@ -63,11 +63,11 @@ class _Prober:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._delegated: list[tuple[str, ProbeQuestion, Call[Probed]]] = []
+        self._delegated: list[tuple[str, ProbeQuestion, Call[ProbeResults]]] = []
 
     def start(
-        self, host: str, by: str, artifacts: Artifacts, join: JoinQuestion, inspection: InspectionQuestion
-    ) -> tuple[str, ProbeQuestion, Call[Probed]]:
+        self, host: str, by: str, artifacts: Artifacts, join: JoinQuestion, inspection: StateQuestion
+    ) -> tuple[str, ProbeQuestion, Call[ProbeResults]]:
         settings = self._run.settings(host)
         files = artifacts.files if _verifies(settings) or "artifact.file" not in settings.skip else ()
         images = () if "artifact.image" in settings.skip else artifacts.images
@@ -79,13 +79,13 @@ class _Prober:
             self._delegated.append(probe)
         return probe
 
-    def ask(self, by: str, question: ProbeQuestion) -> Call[Probed]:
+    def ask(self, by: str, question: ProbeQuestion) -> Call[ProbeResults]:
         if by == CONTROLLER and by not in self._run.workers:
             return self._run.remote.here(lambda: run_probes(question), seconds=question.seconds)
-        return self._run.remote.ask(by, "probe_info", question, Probed, seconds=question.seconds)
+        return self._run.remote.ask(by, "probe_info", question, ProbeResults, seconds=question.seconds)
 
 
-def _with_agents(run: Run, host: NewHost, cluster: Digest) -> NewHost:
+def _with_agents(run: Run, host: NewHost, cluster: ClusterState) -> NewHost:
     if not (plan := host.plan) or ARTIFACTS in plan.missing:
         return host
     artifacts = attempt(partial(_artifacts_with_agents, run, host, plan, cluster))
@@ -96,9 +96,9 @@ def _with_agents(run: Run, host: NewHost, cluster: Digest) -> NewHost:
     return replace(host, plan=replace(plan, fetches=(replace(own, artifacts=artifacts), *delegated)))
 
 
-def _artifacts_with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest) -> Artifacts:
+def _artifacts_with_agents(run: Run, host: NewHost, plan: Plan, cluster: ClusterState) -> Artifacts:
     own, variables = plan.fetches[0].artifacts, run.planner.variables(host.name)
-    machine = host.survey.facts.get("architecture") if isinstance(host.survey, Survey) else ""
+    machine = host.survey.facts.get("architecture") if isinstance(host.survey, HostFacts) else ""
     architecture = own.architecture or image_architecture(str(machine))
     labels = own_labels(plan.node_name, architecture) | given_labels(host.name, variables)
     taints = given_taints(host.name, variables)
@@ -106,10 +106,10 @@ def _artifacts_with_agents(run: Run, host: NewHost, plan: Plan, cluster: Digest)
     return with_agents(own, cluster.daemonsets, landing)
 
 
-def _join(run: Run, host: str, plan: Plan, cluster: Digest | None, token: str) -> JoinQuestion:
+def _join(run: Run, host: str, plan: Plan, cluster: ClusterState | None, token: str) -> JoinQuestion:
     skip = run.settings(host).skip
     is_skipped = skip >= {"network.api", "network.discovery", "token.login"}
     if not (cluster and cluster.cluster_info.ca) or JOIN in plan.missing or is_skipped:
         return JoinQuestion()
     login = None if "token.login" in skip else parse_token(token)
-    return JoinQuestion(cluster.cluster_info.ca, plan_visits(plan.join, cluster.cluster_info, login))
+    return JoinQuestion(cluster.cluster_info.ca, plan_api_probes(plan.join, cluster.cluster_info, login))

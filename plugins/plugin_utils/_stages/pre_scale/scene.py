@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 from ....module_utils._core.findings import Finding
 from ....module_utils._kube.api import Failure
-from ....module_utils._kube.state import Digest
+from ....module_utils._kube.state import ClusterState
 from ....module_utils._kube.tokens import Token
-from ....module_utils._probes.host.facts import Survey
-from ....module_utils._probes.host.state import Inspection
-from ....module_utils._probes.together import Probed, ProbeQuestion
+from ....module_utils._probes.host.facts import HostFacts
+from ....module_utils._probes.host.state import HostState
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults
 from ..._checks.node_network import Link
-from ..._engine.remote import Silence
+from ..._engine.remote import Unreachable
 from ..._plan.model import Plan
 from ..._plan.needs import Assumptions, Needs
 
@@ -27,13 +27,13 @@ class Probe:
 
     by: str
     question: ProbeQuestion
-    answer: Probed | Silence
+    answer: ProbeResults | Unreachable
 
 
 @dataclass(frozen=True)
 class NewHost:
     name: str
-    survey: Survey | Silence
+    survey: HostFacts | Unreachable
     gets_python: bool
     """Whether kubespray would install the Python that Ansible looks for, were it missing."""
     token: str | None = field(repr=False)
@@ -57,12 +57,12 @@ class NewHost:
 
     @property
     def awaits_python(self) -> bool:
-        return self.gets_python and isinstance(self.survey, Silence) and self.survey.cause == "no_python"
+        return self.gets_python and isinstance(self.survey, Unreachable) and self.survey.cause == "no_python"
 
     @property
-    def inspection(self) -> Inspection | None:
+    def inspection(self) -> HostState | None:
         answer = self.probes[0].answer if self.probes else None
-        return answer.inspection if isinstance(answer, Probed) else None
+        return answer.inspection if isinstance(answer, ProbeResults) else None
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class ControlPlane:
     link: Link | None
     targets: Mapping[str, str]
     """By new host: where the API server would look for its kubelet."""
-    answer: Inspection | Silence | None = None
+    answer: HostState | Unreachable | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Scene:
     """The kube_node hosts inside the limit."""
     joined: tuple[str, ...]
     """Those of them that have a Node."""
-    cluster: Digest | None
+    cluster: ClusterState | None
     via: str
     failures: Mapping[str, Failure]
     tokens: tuple[Token, ...]

@@ -11,17 +11,17 @@ from dataclasses import replace
 from ....module_utils._http.failures import Cause, Failure
 from ....module_utils._probes.artifacts.model import File
 from ....module_utils._probes.artifacts.observation import Download, FileObservation
-from ....module_utils._probes.together import Probed, ProbeQuestion
-from ..._engine.remote import Call, Silence
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults
+from ..._engine.remote import Call, Unreachable
 from .scene import Probe
 
 _Key = tuple[tuple[str, ...], str]
 
 
-def with_checksums(probes: Sequence[Probe], ask: Callable[[str, ProbeQuestion], Call[Probed]]) -> list[Probe]:
+def with_checksums(probes: Sequence[Probe], ask: Callable[[str, ProbeQuestion], Call[ProbeResults]]) -> list[Probe]:
     """The streaming falls to the first host that can fetch the file, and does not have it already."""
     taken: set[_Key] = set()
-    started: list[tuple[list[File], Call[Probed]]] = []
+    started: list[tuple[list[File], Call[ProbeResults]]] = []
     for probe in probes:
         fresh = {_key(file): file for file, seen in _files(probe) if _fetchable(file, seen) and _key(file) not in taken}
         if fresh:
@@ -40,7 +40,7 @@ def _key(file: File) -> _Key:
 
 
 def _files(probe: Probe) -> list[tuple[File, FileObservation]]:
-    if isinstance(probe.answer, Silence):
+    if isinstance(probe.answer, Unreachable):
         return []
     return list(zip(probe.question.artifacts.files, probe.answer.artifacts.files, strict=True))
 
@@ -49,15 +49,15 @@ def _fetchable(file: File, seen: FileObservation) -> bool:
     return bool(file.checksum) and any(not download.failure for download in seen.downloads)
 
 
-def _streamed(answer: Probed | Silence, index: int) -> Download:
-    downloads = () if isinstance(answer, Silence) else answer.artifacts.files[index].downloads
+def _streamed(answer: ProbeResults | Unreachable, index: int) -> Download:
+    downloads = () if isinstance(answer, Unreachable) else answer.artifacts.files[index].downloads
     lost = Failure(Cause.TIMEOUT, "the host that streams it", "gave no result", certain=False)
     failed = Download(stream_failure=next((each.failure for each in downloads if each.failure), lost))
     return next((each for each in downloads if not each.failure), failed)
 
 
 def _told(probe: Probe, streamed: dict[_Key, Download]) -> Probe:
-    if isinstance(probe.answer, Silence):
+    if isinstance(probe.answer, Unreachable):
         return probe
     files = tuple(
         replace(seen, downloads=tuple(each if each.failure else streamed[_key(file)] for each in seen.downloads))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from ....module_utils._probes.host.facts import Survey
+from ....module_utils._probes.host.facts import HostFacts
 from ..._ansible.controller import roles_path
 from ..._plan.kubespray.checkout import OPTION, find_kubespray
 from ..._plan.kubespray.entry import require_same
@@ -38,5 +38,5 @@ def _renew_control_planes(run: Run) -> None:
         host: run.cluster.survey(host) for host in run.inventory.group("kube_control_plane") if host not in in_play
     }
     for host, call in calls.items():
-        if isinstance(answer := call.answer(), Survey):
+        if isinstance(answer := call.answer(), HostFacts):
             run.inventory.outside.assume(host, gatherer.facts(host, answer))

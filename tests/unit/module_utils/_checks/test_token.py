@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.token import signer
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.control_plane import ControllerManager
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import Signatures
 
 
@@ -12,7 +12,7 @@ def judged(controllers, *, signatures=(), file_discovery=False, **manager):
     flags = controllers and tuple(controllers.split(","))
     state = ControllerManager(**{"lease_age": 1, "controllers": flags, "signs_certificates": bool(flags), **manager})
     findings = signer(
-        Digest(controller_manager=state, signatures=Signatures(*signatures)), file_discovery=file_discovery
+        ClusterState(controller_manager=state, signatures=Signatures(*signatures)), file_discovery=file_discovery
     )
     return {each.subject: (each.status.value, each.cause) for each in findings if each.status.value != "pass"}
 

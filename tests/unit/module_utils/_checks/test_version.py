@@ -5,9 +5,9 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._core.pins import 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
 
-CLUSTER = Digest(
+CLUSTER = ClusterState(
     api_servers=("1.34.3",),
     nodes=(Node("a", runtime="containerd://2.2.3"), Node("b", runtime="docker://28.3.1")),
     daemonsets=(
@@ -32,13 +32,13 @@ CLUSTER = Digest(
     ],
 )
 def test_skew(pin, servers, status, cause):
-    assert [(each.status.value, each.cause) for each in skew(Pins(pin), Digest(api_servers=servers))] == [
+    assert [(each.status.value, each.cause) for each in skew(Pins(pin), ClusterState(api_servers=servers))] == [
         (status, cause)
     ]
 
 
 def test_skew_never_passes_unread():
-    (finding,) = skew(Pins("1.34.3"), Digest(unread={"api_servers": Failure("forbidden", "no")}))
+    (finding,) = skew(Pins("1.34.3"), ClusterState(unread={"api_servers": Failure("forbidden", "no")}))
     assert (finding.status.value, finding.cause) == ("unknown", "forbidden")
 
 

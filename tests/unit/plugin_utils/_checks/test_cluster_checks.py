@@ -9,7 +9,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets i
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.ipam import CalicoPool, Ipam
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings, NodeRanges
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import Digest
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_settings import settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.control_plane import lasting
@@ -17,7 +17,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import
 from tests.lab.certificates import DAY, NOW, certificate
 
 PODS, SERVICES = ("10.233.64.0/18",), ("10.233.0.0/18",)
-CLUSTER = Digest(
+CLUSTER = ClusterState(
     daemonsets=(DaemonSet("kube-system", "calico-node"), DaemonSet("kube-system", "cilium-envoy")),
     settings=LiveSettings(PODS, SERVICES, "cluster.local", cgroup_driver="systemd"),
     ipam=Ipam("kdd", calico_pools=(CalicoPool("default-pool", PODS[0], 26, vxlan_mode="Always"),)),
@@ -92,7 +92,7 @@ def test_a_plain_join_with_a_runtime_on_cgroupfs(version, expected):
 )
 def test_capacity(ranges, new, ipam, expected):
     nodes = tuple(Node("n", pod_ranges=each) for each in ranges)
-    cluster = Digest(nodes=nodes, settings=LiveSettings(node_ranges=(NodeRanges("10.0.0.0/22", 24),)), ipam=ipam)
+    cluster = ClusterState(nodes=nodes, settings=LiveSettings(node_ranges=(NodeRanges("10.0.0.0/22", 24),)), ipam=ipam)
     assert said(capacity(cluster, new)) == expected
 
 
@@ -110,5 +110,5 @@ def test_certificates(left, expected):
 
 
 def test_a_plain_join_to_a_cluster_that_kubespray_built():
-    cluster = Digest(settings=LiveSettings(client_ca_file="/etc/kubernetes/ssl/ca.crt"))
+    cluster = ClusterState(settings=LiveSettings(client_ca_file="/etc/kubernetes/ssl/ca.crt"))
     assert said(settings(None, cluster, OLD_RUNTIME, "")) == "warn built_by_kubespray"

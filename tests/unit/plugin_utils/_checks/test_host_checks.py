@@ -10,12 +10,16 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.leftovers import Kubeconfig, Leftovers
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Packages, Source
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import Knock
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import PortResult
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_clock import clock
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_dns import dns
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_identity import Census, Machine, identity
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_identity import (
+    KnownMachines,
+    Machine,
+    identity,
+)
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_leftovers import Membership, leftovers
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_packages import packages
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_ports import ports
@@ -174,8 +178,8 @@ def test_ports(listener, has_joined, expected):
 )
 def test_identity(has_joined, other, expected):
     machine = Machine("a", "w1", {"machine_id": "1", "product_uuid": "", "mac": "m"}, ("10.0.0.1",), has_joined)
-    census = Census([machine], [other]) if isinstance(other, Node) else Census([machine, other], [])
-    assert said(identity(machine, census)) == expected
+    known = KnownMachines([machine], [other]) if isinstance(other, Node) else KnownMachines([machine, other], [])
+    assert said(identity(machine, known)) == expected
 
 
 @pytest.mark.parametrize(
@@ -235,8 +239,8 @@ def test_packages(found, expected):
 
 
 def test_kubelet():
-    assert said(kubelet("cp1", Knock.CLOSED, listening=True)) == "fail rejected"
-    assert {knock.value: said(kubelet("cp1", knock)) for knock in Knock} == {
+    assert said(kubelet("cp1", PortResult.CLOSED, listening=True)) == "fail rejected"
+    assert {port_probe.value: said(kubelet("cp1", port_probe)) for port_probe in PortResult} == {
         "open": "pass",
         "closed": "pass",
         "not_tried": "unknown timeout",

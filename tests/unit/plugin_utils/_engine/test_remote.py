@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import _silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import _unreachable
 
 SSH = "Failed to connect to the host via ssh: "
 
@@ -43,5 +43,5 @@ SSH = "Failed to connect to the host via ssh: "
     ],
 )
 def test_ansibles_errors_become_a_cause_and_one_line(result, cause, message):
-    silence = _silence(result)
+    silence = _unreachable(result)
     assert (silence.cause, silence.message) == (cause, message)

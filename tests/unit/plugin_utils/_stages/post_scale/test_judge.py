@@ -14,17 +14,17 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.mode
     Lease,
 )
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import Stage
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.use import NodeInspection, NodeUse
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.use import NodeReadings, NodeUse
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.wait import WaitQuestion
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet, Taint
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import Pod
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.kubelet import Kubelet, Unit
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import Visited
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import ApiResult
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.kubelet_fault import host_clues, is_hopeless
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.node_spec import NodeSpec
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Silence
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.judge import judge
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale.scene import Scene
 from tests.lab.certificates import certificate
@@ -36,7 +36,7 @@ STATE = model.NodeState(NODE, Condition("Ready", "True"), since=NOW - 600, heart
 PROXY = Agent(DaemonSet("kube-system", "kube-proxy"), desired=3, ready=2)
 POD = Pod("kube-system", "kube-proxy-x", "w1", "kube-proxy", host_network=True, phase="Running", ready=True)
 FORBIDDEN = Failure("forbidden", "the API server answered 403")
-KUBELET = Kubelet(Unit("kubelet", installed=True, running=True), configured=True, visit=Visited())
+KUBELET = Kubelet(Unit("kubelet", installed=True, running=True), configured=True, api_probe=ApiResult())
 CA, RENEWED_CA, OTHER_CA = certificate(seed=1), certificate(start=1e9, seed=1), certificate()
 BEFORE = Snapshot(1, {"v1.34.3": ("old",)}, restarts={"old/etcd": 2})
 
@@ -67,7 +67,7 @@ def wanted(**spec):
 
 
 def use(warnings=None, unmeasured=(), **fields):
-    return {"inspection": NodeInspection({"w1": NodeUse(**fields)}, unmeasured, warnings or {})}
+    return {"inspection": NodeReadings({"w1": NodeUse(**fields)}, unmeasured, warnings or {})}
 
 
 def smoked(event="", **fields):
@@ -174,8 +174,8 @@ CRASHING = Unit("kubelet", installed=True, crashing=True)
         ({"certified_as": "w1.example"}, "other_name", True),
         ({"configured": False, "unit": CRASHING}, "never_joined", True),
         ({"configured": False, "joining": True}, "joining", False),
-        ({"configured": False, "visit": Visited(login_status=401)}, "token_refused", True),
-        ({"visit": Visited("refused", "connection refused")}, "api_unreachable", False),
+        ({"configured": False, "api_probe": ApiResult(login_status=401)}, "token_refused", True),
+        ({"api_probe": ApiResult("refused", "connection refused")}, "api_unreachable", False),
         ({"unit": Unit("kubelet", installed=True)}, "kubelet_stopped", True),
         ({"unit": CRASHING}, "kubelet_crashing", False),
         ({"unit": CRASHING, "journal": ('cgroup driver: "systemd" is different from',)}, "cgroup_driver", True),
@@ -187,7 +187,7 @@ def test_the_host_explains_a_missing_node(changes, cause, hopeless):
     assert is_hopeless(clues) is hopeless
 
 
-@pytest.mark.parametrize("host", [Silence("timeout", "no answer"), replace(KUBELET, unit=Unit("kubelet"))])
+@pytest.mark.parametrize("host", [Unreachable("timeout", "no answer"), replace(KUBELET, unit=Unit("kubelet"))])
 def test_the_host_cannot_fail_a_node_that_works(host):
     assert problems({"clues": {"w1": host_clues("w1", host, CA)}}) == ""
 

@@ -12,9 +12,9 @@ def test_a_host_whose_name_looks_like_a_token_is_named(monkeypatch):
     monkeypatch.setattr(waiting, "say", lines.append)
     cluster = SimpleNamespace(hosts=(), failures={}, ask=lambda *_, **__: Arrivals(0))
     run = SimpleNamespace(cluster=cluster, settings=lambda host=None: Settings())
-    lookout = SimpleNamespace(suspects=(), hopeless=set(), collect=lambda *_, **__: None)
-    lookout.send = lookout.hopeless.update
+    watcher = SimpleNamespace(suspects=(), hopeless=set(), collect=lambda *_, **__: None)
+    watcher.send = watcher.hopeless.update
 
-    waiting.wait(run, Expected(("w1",)), hosts, lookout)
+    waiting.wait(run, Expected(("w1",)), hosts, watcher)
 
     assert lines[0].endswith(": worker.internalcluster1")

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ....module_utils._checks.arrival import Clues
 from ....module_utils._core.errors import InputError
-from ....module_utils._kube.state import Digest, DigestQuestion, read_digest
+from ....module_utils._kube.state import ClusterQuestion, ClusterState, read_cluster
 from ....module_utils._kube.tokens import ClusterInfo, parse_token
 from ....module_utils._probes.host.kubelet import Kubelet, KubeletQuestion
 from ..._checks.kubelet_fault import host_clues, is_hopeless
@@ -22,7 +22,7 @@ from ..._plan.kubespray.join import token_of
 from ..run import Run
 
 
-class Lookout:
+class NodeWatcher:
     """Its methods take node names, and pass over nodes that have no host in the inventory."""
 
     def __init__(self, run: Run, hosts: Mapping[str, str]) -> None:
@@ -75,6 +75,6 @@ class Lookout:
 
     @cached_property
     def _cluster_info(self) -> ClusterInfo:
-        question, seconds = DigestQuestion(parts=("cluster_info",)), self._run.settings().probe_timeout
-        digest = self._run.cluster.ask("cluster_info", read_digest, question, Digest, seconds=seconds)
+        question, seconds = ClusterQuestion(parts=("cluster_info",)), self._run.settings().probe_timeout
+        digest = self._run.cluster.ask("cluster_info", read_cluster, question, ClusterState, seconds=seconds)
         return digest.cluster_info if digest else ClusterInfo()

@@ -14,12 +14,12 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host import packages
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Manager, PackageQuestion
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import Knock, knock_on_all
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import PortResult, probe_ports
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.repositories import (
     apt_repositories,
     rpm_repositories,
 )
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.state import InspectionQuestion, inspect
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.state import StateQuestion, read_state
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
 from tests.lab.certificates import certificate
 from tests.lab.loopback.mirror import Mirror
@@ -52,7 +52,7 @@ def host(tmp_path):
 
 
 def look(tree, *parts, **question):
-    return inspect(tree, InspectionQuestion(parts, "/etc/kubernetes", "/etc/kubernetes/ssl", **question), 20)
+    return read_state(tree, StateQuestion(parts, "/etc/kubernetes", "/etc/kubernetes/ssl", **question), 20)
 
 
 def test_system(host):
@@ -217,6 +217,6 @@ def test_a_held_lock_is_seen(host):
 
 def test_knocks():
     with reserved_port() as port:
-        assert knock_on_all(["127.0.0.1"], 20, port) == {"127.0.0.1": Knock.CLOSED}
+        assert probe_ports(["127.0.0.1"], 20, port) == {"127.0.0.1": PortResult.CLOSED}
     with socket.create_server(("127.0.0.1", 0)) as server:
-        assert knock_on_all(["127.0.0.1"], 20, server.getsockname()[1]) == {"127.0.0.1": Knock.OPEN}
+        assert probe_ports(["127.0.0.1"], 20, server.getsockname()[1]) == {"127.0.0.1": PortResult.OPEN}
