@@ -6,7 +6,8 @@
   tags: always
   tasks:
     - name: Check the new hosts and the cluster, and gather the facts of the other hosts
-      scaleguard.kube.scale:
+      scaleguard.kube.stage:
+        name: scale
       run_once: true # noqa: run-once[task]
       any_errors_fatal: true
       delegate_to: localhost
@@ -24,7 +25,7 @@
     - name: Keep the facts that kubespray reads of other hosts
       scaleguard.kube.keep_facts:
         facts: "{{ __scaleguard_host.value }}"
-      loop: "{{ __scaleguard_gate.gathered | dict2items }}"
+      loop: "{{ __scaleguard_gate.gathered | default({}) | dict2items }}"
       loop_control:
         loop_var: __scaleguard_host
         label: "{{ __scaleguard_host.key }}"

@@ -45,7 +45,7 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
         has_hosts = bool(variables["groups"]["all"] or option("syntax"))
         if refusal := _left_out() or (None if has_hosts else _no_hosts(terms[0])):
-            from ..plugin_utils._stages.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+            from ..plugin_utils._report.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
 
             refuse(terms[0], *refusal, self._loader, variables)
         return ["all" if has_hosts else "localhost"]

@@ -52,7 +52,7 @@ class LookupModule(LookupBase):
             # Without kubespray the first play refuses. It sees the inventory, and so can say what is amiss.
             playbook = scale_playbook(kubespray, roles_path()) if kubespray else _NOTHING
         except InputError as error:
-            from ..plugin_utils._stages.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+            from ..plugin_utils._report.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
 
             refuse("pre_scale", "bad_input", str(error), "correct it, and run again", self._loader, variables)
         return [_NOTHING if option("check") else playbook]

@@ -16,8 +16,8 @@ options:
     description: The facts, by the names of their variables.
     type: dict
     required: true
-extends_documentation_fragment:
-  - scaleguard.kube._stage
+notes:
+  - This action is private to the playbooks of C(scaleguard.kube), and may change or go in any release.
 """
 
 EXAMPLES = r"""

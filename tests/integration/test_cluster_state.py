@@ -10,8 +10,9 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings imp
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterQuestion, read_cluster
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import read_clock
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._certificates import certificates
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.capacity import capacity
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.certificates import certificates
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
 from tests.lab.process import wait_until
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
@@ -52,10 +53,14 @@ def configure(cluster):
     put(before)
 
 
+def room_for(cluster, new):
+    return capacity(cluster.nodes, cluster.settings, cluster.ipam, cluster.daemonsets, Scope("", ("new",) * new))
+
+
 def test_what_kubeadm_wrote(read):
-    digest = read()
-    assert (digest.unread, digest.readiness.failing, digest.ipam.calico_datastore) == ({}, (), "")
-    assert (digest.settings.dns_domain, digest.settings.cgroup_driver) == ("cluster.local", "systemd")
+    state = read()
+    assert (state.unread, state.readiness.failing, state.ipam.calico_datastore) == ({}, (), "")
+    assert (state.settings.dns_domain, state.settings.cgroup_driver) == ("cluster.local", "systemd")
 
 
 @pytest.mark.parametrize(
@@ -73,11 +78,11 @@ def test_a_pod_subnet_that_is_used_up(read, create, configure, arguments):
     configure(f"controllerManager:\n  extraArgs:\n{arguments}{NETWORKING}")
     status = {"nodeInfo": {"machineID": "AB12"}}
     create("/api/v1/nodes", "full", spec={"podCIDRs": ["10.0.0.0/24", "fd00::/64"]}, status=status)
-    digest = read()
-    assert digest.settings.node_ranges == (NodeRanges("10.0.0.0/23", 25), NodeRanges("fd00::/56", 64))
-    assert digest.settings.kubelets_by_name
-    assert [node.machine_id for node in digest.nodes] == [fingerprint("ab12\n")]
-    assert [[each.cause for each in capacity(digest, new)] for new in (2, 3)] == [["", ""], ["no_range", ""]]
+    state = read()
+    assert state.settings.node_ranges == (NodeRanges("10.0.0.0/23", 25), NodeRanges("fd00::/56", 64))
+    assert state.settings.kubelets_by_name
+    assert [node.machine_id for node in state.nodes] == [fingerprint("ab12\n")]
+    assert [[each.cause for each in room_for(state, new)] for new in (2, 3)] == [["", ""], ["no_range", ""]]
 
 
 def test_calico_on_etcd(read, create):
@@ -101,7 +106,7 @@ def test_calico_blocks(cluster, read, create):
         create(f"{CALICO}/{plural}", name, apiVersion="crd.projectcalico.org/v1", kind=KINDS[plural], spec=spec)
 
     def statuses(new):
-        return [each.status.value for each in capacity(read(), new)]
+        return [each.status.value for each in room_for(read(), new)]
 
     calico("ippools", "default-pool", cidr="10.1.0.0/25", blockSize=26)
     calico("ippools", "retired", cidr="10.2.0.0/16", disabled=True)

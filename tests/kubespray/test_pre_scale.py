@@ -131,7 +131,7 @@ def test_secrets_reach_neither_the_output_nor_the_journals_nor_the_fact_cache(pr
     run = pre_scale(variables, "-vvv", user=SUDO_USER)
 
     assert entries(run) == {}
-    assert "probe_info" in run.output
+    assert "run_probes" in run.output
     journals = [
         each.run("journalctl --since=-5min --grep='scaleguard|sudo|COMMAND'", check=False).stdout
         for each in (host, lab.control_plane)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,17 +21,28 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings imp
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.access import access
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine import Engine
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.scene import NewHost
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.pre_scale.set_up import judge_set_up
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.run import Run
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import ClusterAccess
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.checksums import Probe
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.cluster import Reading
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.hosts import Candidates
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.peers import Peers
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.run import Run
 from tests.lab.plans import write_yaml
 from tests.lab.state import STAND_IN
 
 Plain = dict[str, Any]
 
-_SILENCE = Unreachable("timeout", "no answer within 20 s")
+_NO_ANSWER = Unreachable("timeout", "no answer within 20 s")
+_OF_THE_SET_UP = (
+    *("inventory.groups", "inventory.address", "inventory.operation", "inventory.mixed_change", "inventory.settings"),
+    *("inventory.facts", "kubespray.toolchain", "kubespray.defect"),
+)
+
+
+def _gathered(peers: Peers) -> Any:
+    return peers.gathered
 
 
 def stand_in_with_facts(directory: Path) -> Path:
@@ -83,25 +95,26 @@ class SetUp:
 
     def problems(self, check: str = "", *, gathers: bool = False) -> set[tuple[str, str]]:
         """The status and cause of what the checks whose id starts with `check` object to."""
-        run = self.start()
-        joined = tuple(host for host in run.workers if host in self.nodes)
-        judged = [host for host in run.workers if self.limit or host not in joined]
-        hosts = [
-            NewHost(host, self._answer(host), gets_python=True, token=None, file_discovery=False) for host in judged
-        ]
+        run = self.start("scale" if gathers else "pre_scale")
+        judged = [host for host in run.workers if self.limit or host not in self.nodes]
         cluster = ClusterState(
             nodes=tuple(self.nodes.values()), settings=LiveSettings(kube_proxy_server=self.kube_proxy)
         )
-        scene = SimpleNamespace(
-            limit=run.inventory.limit, workers=run.workers, joined=joined, hosts=hosts, cluster=cluster, via="cp1"
-        )
-        (lost,) = access(_SILENCE, gets_python=True)
-        earlier = [SimpleNamespace(**{**vars(lost), "hosts": (host,)}) for host in judged if host not in self.addresses]
-        findings, self.gathered = judge_set_up(run, scene, earlier, gathers=gathers)
-        self.findings = [each for each in findings if each.check.startswith(check)]
+        given = {
+            Run: run,
+            Candidates: Candidates(
+                {host: SimpleNamespace(answer=partial(self._answer, host)) for host in judged}, None
+            ),
+            Reading: Reading(cluster, ClusterAccess("cp1", {}), ()),
+            Sequence[Probe]: (),
+        }
+        engine = Engine("pre_scale", given, lambda _host: ())
+        findings = [*engine.run([each for each in _OF_THE_SET_UP if each.startswith(check)]), *engine.faults]
+        self.gathered = engine.call(_gathered, {}) if gathers else {}
+        self.findings = findings
         return {(each.status.value, each.cause) for each in self.findings if each.status.rank <= Status.WARN.rank}
 
-    def start(self) -> Any:
+    def start(self, stage: str = "pre_scale") -> Any:
         loader = DataLoader()
         hosts = InventoryManager(loader, [str(self._write_inventory())])
         manager = VariableManager(loader, hosts)
@@ -116,8 +129,8 @@ class SetUp:
             "inventory_hostname": in_play[0],
         }
         task = play.get_tasks()[0][0]
-        run = Run(Inventory(task, task_vars))
-        run.cluster = SimpleNamespace(hosts=run.inventory.group("kube_control_plane"), survey=self._survey)
+        run = Run(Inventory(task, task_vars), stage, {})
+        run.cluster = SimpleNamespace(hosts=run.inventory.group("kube_control_plane"), facts_of=self._facts_of)
         run.kubespray = run.kubespray if self.kubespray else None
         return run
 
@@ -131,13 +144,13 @@ class SetUp:
             write_yaml(self.directory / f"group_vars/{group}.yml", variables)
         return write_yaml(self.directory / "hosts.yml", document)
 
-    def _survey(self, host: str) -> SimpleNamespace:
+    def _facts_of(self, host: str) -> SimpleNamespace:
         self.contacted.append(host)
         return SimpleNamespace(answer=lambda: self._answer(host))
 
     def _answer(self, host: str) -> Any:
         if host not in self.addresses:
-            return _SILENCE
+            return _NO_ANSWER
         own = [self.addresses[host]] if self.addresses[host] else []
         default = {"address": own[0]} if own else {}
         return HostFacts({"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host})

@@ -11,6 +11,7 @@ from tests.lab.collection import collections_path
 from tests.lab.state import CHECKOUT
 
 PAGE = CHECKOUT / "docs/checks.md"
+_ENGINE = "ansible_collections.scaleguard.kube.plugins.plugin_utils._engine"
 
 _INTRODUCTION = """\
 # Checks
@@ -59,7 +60,8 @@ _STAGES = (
 
 def page() -> str:
     sys.path.append(str(collections_path()))
-    catalogue = import_module("ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue").catalogue()
+    checks, run = (import_module(f"{_ENGINE}.{name}") for name in ("checks", "faults"))
+    catalogue = {each: checks.judges_of(each)[0].declared for each in checks.check_ids() if not each.startswith("run.")}
     stage_of = {family: stage for stage in _STAGES for family in stage.families}
 
     def family(check: str) -> str:
@@ -67,10 +69,9 @@ def page() -> str:
 
     ordered = sorted(catalogue, key=lambda check: (list(stage_of).index(family(check)), check))
     text = _INTRODUCTION
-    for stage, checks in groupby(ordered, lambda check: stage_of[family(check)]):
+    for stage, ids in groupby(ordered, lambda check: stage_of[family(check)]):
         text += f"\n## {stage.title}\n\n{stage.details}\n\n| id | holds when | if it does not |\n|---|---|---|\n"
-        text += "".join(f"| `{check}` | {catalogue[check].purpose} | {catalogue[check].fix} |\n" for check in checks)
-    run = import_module("ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.run")
+        text += "".join(f"| `{check}` | {catalogue[check].purpose} | {catalogue[check].fix} |\n" for check in ids)
     rows = (f"| `{each.id}` | {each.purpose} | {each.fix} |\n" for each in (run.INPUT, run.ANSIBLE, run.COMPLETED))
     return text + _OF_THE_RUN + "".join(rows)
 

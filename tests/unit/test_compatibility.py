@@ -11,11 +11,11 @@ import yaml
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Finding
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.records import from_plain
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue import catalogue
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.checks import check_ids
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import VARIABLES, Settings
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._report import metrics as textfile
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_json import as_json
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.model import Outcome, conclude
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.join_watch import textfile
 from tests.lab import alert_rules
 from tests.lab.reports import Report
 from tests.lab.state import CHECKOUT
@@ -31,7 +31,7 @@ def metrics():
 
 @pytest.mark.parametrize(
     ("kind", "today"),
-    [("checks", catalogue), ("variables", lambda: VARIABLES), ("metrics", metrics), ("alerts", alert_rules.rules)],
+    [("checks", check_ids), ("variables", lambda: VARIABLES), ("metrics", metrics), ("alerts", alert_rules.rules)],
 )
 def test_no_released_name_is_gone(kind, today):
     assert set(NAMES[kind]).difference(today()) == set()

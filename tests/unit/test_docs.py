@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.catalogue import catalogue
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.checks import check_ids
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import VARIABLES
 from tests.lab.state import CHECKOUT
 from tests.tools import check_reference, reference, variable_reference
@@ -20,7 +20,7 @@ def test_a_generated_page_is_current(generator):
 
 def test_each_check_has_a_purpose_and_a_remedy():
     rows = re.findall(r"(?m)^\| `([\w.]+)` \| [^|]+\. \| [^|]+\. \|$", check_reference.PAGE.read_text())
-    assert sorted(rows) == sorted([*catalogue(), "run.input", "run.ansible", "run.completed"])
+    assert sorted(rows) == sorted([*check_ids(), "run.input", "run.ansible"])
 
 
 def test_each_variable_has_one_row():

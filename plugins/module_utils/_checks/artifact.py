@@ -62,9 +62,6 @@ def images_can_be_pulled(artifacts: Artifacts, observation: ArtifactObservation)
         yield _judge_image(image, seen, artifacts, observation.architecture)
 
 
-ARTIFACT_CHECKS = (files_can_be_fetched.declared, checksums_match.declared, images_can_be_pulled.declared)
-
-
 def judge_artifacts(artifacts: Artifacts, observation: ArtifactObservation) -> list[Finding]:
     checks = (files_can_be_fetched, checksums_match, images_can_be_pulled)
     return [finding for judge in checks for finding in judge(artifacts, observation)]

@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import chain
 from typing import TYPE_CHECKING, Callable, Dict, Iterable, Iterator, Tuple
 
-from .errors import InputError, located
+from .errors import located
 
 if TYPE_CHECKING:
     from typing_extensions import ParamSpec, Protocol
@@ -113,12 +113,15 @@ class Declaration:
         message = f"not checked: {by.root}"
         return Finding(self.id, Status.UNKNOWN, BLOCKED, subject=subject, message=message, fix=by.fix, root=by.root)
 
-
-DECLARED: Dict[str, Declaration] = {}
+    def crashed(self, error: Exception) -> Finding:
+        fix = f"report this defect; until it is fixed, add {self.id} to scaleguard_skip"
+        message = f"the check itself failed with {located(error)}"
+        return Finding(self.id, Status.UNKNOWN, "internal_error", message=message, fix=fix)
 
 
 def check(check_id: str, purpose: str, *, fix: str) -> Callable[[Callable[Inputs, Iterable[Finding]]], Check[Inputs]]:
-    """Declare a pure function as a check. Its findings get the id; if it raises, the result is `unknown`."""
+    """Declare a pure function as a check that a public module can call. If it raises, the result is `unknown`."""
+    declared = Declaration(check_id, purpose, fix)
 
     def declare(judge: Callable[Inputs, Iterable[Finding]]) -> Check[Inputs]:
         def run(*args: Inputs.args, **kwargs: Inputs.kwargs) -> list[Finding]:
@@ -126,15 +129,11 @@ def check(check_id: str, purpose: str, *, fix: str) -> Callable[[Callable[Inputs
             try:
                 for finding in judge(*args, **kwargs):
                     findings.append(finding)  # noqa: PERF402 - keeps what was found before an error
-            except InputError as error:
-                findings.append(problem(Status.UNKNOWN, "bad_input", str(error), fix="correct it, and run again"))
             except Exception as error:  # noqa: BLE001 - one check's defect must not hide the others' findings
-                message = f"the check itself failed with {located(error)}"
-                meanwhile = f"report this defect; until it is fixed, add {check_id} to scaleguard_skip"
-                findings.append(problem(Status.UNKNOWN, "internal_error", message, fix=meanwhile))
+                findings.append(declared.crashed(error))
             return [replace(finding, check=check_id) for finding in findings]
 
-        run.declared = DECLARED[check_id] = Declaration(check_id, purpose, fix)  # type: ignore[attr-defined]
+        run.declared = declared  # type: ignore[attr-defined]
         return run  # type: ignore[return-value]
 
     return declare

@@ -5,18 +5,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, AbstractSet, Any, Callable, Iterable, Mapping, NoReturn, Type, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, AbstractSet, Any, Callable, Iterable, Mapping, NoReturn, TypeVar
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .errors import InputError, located
-from .records import from_plain, to_plain
+from .records import exchanged_by, from_plain, to_plain
 from .redaction import redact_all
 
 if TYPE_CHECKING:
     from .findings import Finding
 
-Question = TypeVar("Question")
 Result = TypeVar("Result")
 
 
@@ -55,13 +55,12 @@ class Module(AnsibleModule):
             self.fail_json("\n".join(reversed(list(lines))), findings=to_plain(findings), **result)
         self.exit_json(findings=to_plain(findings), **result)
 
-    def answer(self, kind: Type[Question], observe: Callable[[Question], object]) -> NoReturn:
-        """End a private module, which takes one record as `question` and returns one as `answer`.
+    def answer(self, kind: Any, ask: Callable[[Any], object]) -> NoReturn:
+        """End a private module with the answer that `ask` gives to its question, a record of that `kind`.
 
         The answer is data for the controller, which keeps it off the display. So it is not redacted.
         """
-        answer = self.attempt(lambda: to_plain(observe(from_plain(kind, self.params["question"]))))
-        self._exit({"answer": answer})
+        self._exit({"answer": self.attempt(lambda: to_plain(ask(from_plain(kind, self.params["question"]))))})
 
     def attempt(self, work: Callable[[], Result]) -> Result:
         """The result of `work`. If it raises, the module fails, and shows no text that is not ours."""
@@ -80,5 +79,10 @@ def findings_spec() -> dict[str, dict[str, object]]:
 
 
 def question_spec() -> dict[str, dict[str, object]]:
-    """The options of the doc fragment `_private`."""
     return {"question": {"type": "dict", "required": True}}
+
+
+def answer(work: Callable[..., object]) -> NoReturn:
+    """The whole of a private module. `work` takes a question, and before it the module if it has a use for that."""
+    module = Module(question_spec())
+    module.answer(exchanged_by(work)[0], partial(work, module) if "module" in work.__annotations__ else work)

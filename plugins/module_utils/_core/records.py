@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 from enum import Enum
 from functools import lru_cache
-from typing import Any, Type, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, Callable, Type, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 Record = TypeVar("Record")
 
@@ -45,3 +45,9 @@ def _build(kind: Any, value: Any) -> object:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         return kind(**{name: _build(_hints(kind)[name], item) for name, item in value.items()})
     return value if kind is object else kind(value)
+
+
+def exchanged_by(work: Callable[..., object]) -> tuple[Any, Any]:
+    """The types of the question that `work` takes last, and of the answer that it returns."""
+    *_others, question, answer = work.__annotations__.values()
+    return work.__globals__[question], work.__globals__[answer]

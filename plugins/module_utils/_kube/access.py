@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, ContextManager, Mapping, NoReturn, Type, TypeVar
+from typing import Any, Callable, ContextManager, Mapping, NoReturn, TypeVar
 
 from .._core.durations import parse_timeout
 from .._core.module import Module, question_spec
+from .._core.records import exchanged_by
 from .api import Api, ApiError, Failure
 from .client import through_client
 from .kubectl import through_kubectl
@@ -35,7 +36,7 @@ def connect(options: Mapping[str, Any]) -> ContextManager[Api]:
     return through_kubectl(options["kubectl"], options["admin_conf"], timeout)
 
 
-def serve(kind: Type[Question], work: Callable[[Api, Question], object]) -> NoReturn:
+def serve(work: Callable[[Api, Question], object]) -> NoReturn:
     """The whole of a private module that works on the cluster."""
     module = Module({**question_spec(), **access_spec(), "timeout": {"type": "str", "default": "10s"}})
 
@@ -49,4 +50,4 @@ def serve(kind: Type[Question], work: Callable[[Api, Question], object]) -> NoRe
             module.fail_json(found.message, cause=found.cause)
         return found
 
-    module.answer(kind, observe)
+    module.answer(exchanged_by(work)[0], observe)

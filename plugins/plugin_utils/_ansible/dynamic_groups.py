@@ -9,13 +9,18 @@ from collections.abc import Iterable
 
 from ansible.inventory.manager import InventoryManager
 
-_SOURCES = {
-    "kube_control_plane": ("kube-master",),
-    "kube_node": ("kube-node",),
-    "calico_rr": ("calico-rr",),
-    "no_floating": ("no-floating",),
-    "k8s_cluster": ("kube_control_plane", "kube_node", "calico_rr", "k8s-cluster"),
+OLD_NAMES = {
+    "kube_control_plane": "kube-master",
+    "kube_node": "kube-node",
+    "calico_rr": "calico-rr",
+    "no_floating": "no-floating",
+    "k8s_cluster": "k8s-cluster",
 }
+"""What kubespray once called its groups."""
+NODE_GROUPS = ("kube_control_plane", "kube_node", "calico_rr")
+"""Those that make up k8s_cluster."""
+
+_SOURCES = {name: (old, *(NODE_GROUPS if name == "k8s_cluster" else ())) for name, old in OLD_NAMES.items()}
 
 
 def join_dynamic_groups(inventory: InventoryManager, hosts: Iterable[str]) -> dict[str, frozenset[str]]:

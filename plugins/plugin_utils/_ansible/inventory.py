@@ -11,14 +11,13 @@ from typing import Any
 
 from ansible.playbook.task import Task
 
-from .dynamic_groups import join_dynamic_groups
+from .dynamic_groups import OLD_NAMES, join_dynamic_groups
 from .memo import Memo
 from .outside import Outside
 from .playbook import Playbook
 from .templates import load_trusted
 from .variables import Variables, reading_variables_of
 
-_OLD_GROUP_NAMES = {"kube_control_plane": "kube-master", "kube_node": "kube-node", "calico_rr": "calico-rr"}
 _HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
 
 
@@ -48,7 +47,7 @@ class Inventory:
 
     def group(self, name: str) -> tuple[str, ...]:
         """All of a group's hosts, inside the limit or not, under its name or the one that kubespray once used."""
-        old = self._groups.get(_OLD_GROUP_NAMES.get(name, name), ())
+        old = self._groups.get(OLD_NAMES.get(name, name), ())
         return tuple(dict.fromkeys(map(str, (*old, *self._groups.get(name, ())))))
 
     def variables(self, host: str) -> Variables:
@@ -77,6 +76,10 @@ class Inventory:
     def declared_group(self, name: str) -> tuple[str, ...]:
         """A group's hosts as `groups[name]` has them."""
         return tuple(map(str, self._groups.get(name, ())))
+
+    def only_under_old_name(self, name: str) -> list[str]:
+        """The hosts that are in a group only by the name that kubespray once used for it."""
+        return [host for host in self.declared_group(OLD_NAMES[name]) if host not in self.declared_group(name)]
 
     def playbook(self, directory: Path, roles: Sequence[Path]) -> Playbook:
         """This inventory as seen by a playbook in `directory` that lists `roles`."""

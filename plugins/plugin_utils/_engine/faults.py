@@ -1,16 +1,16 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Findings about the run itself. They are in no catalogue, so no setting can skip them or lower them."""
+"""Findings about the run itself. No setting can skip them or lower them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ...module_utils._core.errors import InputError, located
 from ...module_utils._core.findings import Declaration, Finding, Status, problem
+from .._ansible.self_test import CORE
 
 Result = TypeVar("Result")
 
@@ -50,11 +50,10 @@ def attempt(work: Callable[[], Result]) -> Result | Finding:
         return finding_of(error)
 
 
-def blocked_by(fault: Finding, checks: Iterable[Declaration]) -> list[Finding]:
-    return [fault, *(replace(check.blocked(fault), hosts=fault.hosts) for check in checks)]
-
-
-def judged(work: Callable[[], Iterable[Finding]], *checks: Declaration) -> list[Finding]:
-    """The findings of `work`. If it raises: why, and that `checks` could not be run."""
-    findings = attempt(lambda: list(work()))
-    return blocked_by(findings, checks) if isinstance(findings, Finding) else findings
+def unfit_ansible(broken: Sequence[str]) -> Finding:
+    message = f"nothing was checked, as this Ansible (core {CORE}) does not work as expected: {'; '.join(broken)}"
+    fix = "use an ansible-core and settings that docs/kubespray.md lists; if you do already, report this defect"
+    if tuple(map(int, CORE.split(".")[:2])) < (2, 16):
+        message = f"nothing was checked: ansible-core is {CORE}; expected 2.16 or later, and kubespray 2.24 or later"
+        fix = "use such a kubespray, in a virtual environment with such an ansible-core"
+    return ANSIBLE.own(problem(Status.UNKNOWN, "self_test", message, fix=fix))

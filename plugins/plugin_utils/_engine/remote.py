@@ -1,21 +1,23 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Puts questions to hosts through the collection's private modules, many hosts at once."""
+"""Puts questions to hosts through the private module, many hosts at once."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ...module_utils._core.durations import spoken
 from ...module_utils._core.errors import InputError, located
 from ...module_utils._core.excerpts import quoted
-from ...module_utils._core.records import from_plain, to_plain
+from ...module_utils._core.module import answer
+from ...module_utils._core.records import exchanged_by, from_plain, to_plain
 from .._ansible.connections import ANSWER, pack_module, run_module
 from .._ansible.controller import forks
+from .._ansible.private_modules import private_module
 from .._ansible.processes import Job, Pool
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
     from .._ansible.variables import Variables
 
+Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
 START_UP = 14.0
@@ -81,27 +84,35 @@ class Remote:
         self._pythons: dict[str, str] = {}
         self.close = self._pool.close
 
-    def prepare(self, modules: Sequence[str]) -> None:
+    def prepare(self, *modules: str) -> None:
         """Pack private modules in the background. If that fails, so will the call, which says why."""
 
         def work() -> None:
             for module in modules:
-                pack_module(self._task, f"scaleguard.kube.{module}")
+                pack_module(self._task, module)
 
         if modules:
             self._pool.submit(work, seconds=START_UP, late=None)
 
     def ask(
-        self, host: str, module: str, question: object, kind: type[Answer], *, seconds: float, **options: object
+        self,
+        host: str,
+        reader: Callable[[Question], Answer] | Callable[[Any, Question], Answer],
+        question: Question,
+        *,
+        seconds: float,
+        entry: Callable[..., object] = answer,
+        **options: object,
     ) -> Call[Answer]:
-        """Have the private `module` answer on `host`. `seconds` is the longest that its own work can take."""
+        """Have `reader`, a function of module_utils, answer on `host`. `seconds` is the longest that it can take."""
+        module, kind = private_module(entry, reader), exchanged_by(reader)[1]
 
         def work() -> _Reply[Answer]:
             variables = self._variables(host)
             if host in self._pythons:
                 variables = variables.under({"ansible_python_interpreter": self._pythons[host]})
             arguments = {"question": to_plain(question), **options}
-            result = run_module(self._task, variables, f"scaleguard.kube.{module}", arguments, self._connect_timeout)
+            result = run_module(self._task, variables, module, arguments, self._connect_timeout)
             if result.get("answer") is None:
                 return _Reply(_unreachable(result))
             python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")

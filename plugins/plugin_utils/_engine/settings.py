@@ -19,7 +19,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ...module_utils._core.durations import parse_duration, parse_timeout
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.redaction import is_content
-from .._checks.catalogue import catalogue
+from .checks import check_ids
 
 if TYPE_CHECKING:
     from .._ansible.variables import Variables
@@ -33,6 +33,15 @@ SITE = "site."
 
 _WRITTEN = ("scaleguard_report_dir", "scaleguard_metrics_file")
 _READ_WHERE_USED = ("scaleguard_files", "scaleguard_images", "scaleguard_extra_findings")
+
+
+def typed_list(value: object) -> list[object]:
+    """A list, also as `-e` and INI files give one: `a,b` or `['a', 'b']`."""
+    if not isinstance(value, str):
+        return value if isinstance(value, list) else [] if value is None else [value]
+    text = value.strip()
+    text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    return [entry for part in text.split(",") if (entry := part.strip(" '\""))]
 
 
 def _text(value: object, name: str) -> str:
@@ -77,16 +86,20 @@ class _Checks(frozenset[str]):
         return super().__contains__(check)
 
 
+def _skippable() -> list[str]:
+    return [check for check in check_ids() if not check.startswith("run.")]
+
+
 def _checks(value: object, name: str) -> frozenset[str]:
     """The ids that a list of ids and globs stands for."""
-    entries = value if isinstance(value, list) else _text(value, name).strip("[]").split(",")
+    entries = typed_list(value if isinstance(value, list) else _text(value, name))
     chosen: set[str] = set()
-    for pattern in filter(None, (str(entry).strip(" '\"") for entry in entries)):
-        found = [pattern] if pattern.startswith(SITE) else matching([*catalogue(), f"{SITE}*"], pattern)
+    for pattern in filter(None, (str(entry).strip() for entry in entries)):
+        found = [pattern] if pattern.startswith(SITE) else matching([*_skippable(), f"{SITE}*"], pattern)
         if not found:
-            families = {f"{check.partition('.')[0]}.*" for check in (*catalogue(), SITE)}
+            families = {f"{check.partition('.')[0]}.*" for check in (*_skippable(), SITE)}
             raise InputError(
-                f"{name} has '{pattern}', which names no check; {nearest(pattern, [*catalogue(), *families])}"
+                f"{name} has '{pattern}', which names no check; {nearest(pattern, [*_skippable(), *families])}"
             )
         chosen.update(found)
     return _Checks(chosen)

@@ -5,32 +5,31 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...module_utils._probes.artifacts.entries import file_from, image_from
+from ...module_utils._probes.artifacts.model import Artifacts, File, Image
 from .._ansible.variables import Variables
-from .model import Plan
+from .._engine.settings import typed_list
 
 FILES, IMAGES = "scaleguard_files", "scaleguard_images"
 
 
-def with_extras(plan: Plan, variables: Variables) -> Plan:
+@dataclass(frozen=True)
+class Extras:
     """The host fetches them itself, by the same routes as its other artifacts."""
-    own, *others = plan.fetches
-    artifacts = replace(
-        own.artifacts,
-        files=(*own.artifacts.files, *map(file_from, _entries(variables.get(FILES)))),
-        images=(*own.artifacts.images, *map(image_from, _entries(variables.get(IMAGES)))),
-    )
-    return replace(plan, fetches=(replace(own, artifacts=artifacts), *others))
+
+    files: tuple[File, ...] = ()
+    images: tuple[Image, ...] = ()
+
+    def added_to(self, own: Artifacts) -> Artifacts:
+        return replace(own, files=(*own.files, *self.files), images=(*own.images, *self.images))
 
 
-def _entries(value: object) -> list[object]:
-    if isinstance(value, str):
-        return [
-            entry for part in re.sub(r"^\[(.*)\]$", r"\1", value.strip()).split(",") if (entry := part.strip(" '\""))
-        ]
-    if isinstance(value, list):
-        return value
-    return [] if value is None else [value]
+def extras_of(ours: Variables, planned: Variables) -> Extras:
+    """The lists may come from `ours`, the variables of our own play, and may refer to those that are `planned`."""
+    if not (ours.written(FILES) or ours.written(IMAGES)):
+        return Extras()
+    variables = planned.over(ours.raw)
+    files, images = (typed_list(variables.get(name)) for name in (FILES, IMAGES))
+    return Extras(tuple(map(file_from, files)), tuple(map(image_from, images)))

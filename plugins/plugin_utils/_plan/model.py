@@ -1,21 +1,22 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""What will be done to one new host: the plan, whether kubespray or plain kubeadm carries it out."""
+"""What will be done to the new hosts: the plan, whether kubespray or plain kubeadm carries it out."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from ...module_utils._core.findings import Finding
 from ...module_utils._core.pins import Pins
 from ...module_utils._probes.artifacts.model import Artifacts
 from ...module_utils._probes.join.model import Join
+from .._ansible.variables import Variables
+from .kubespray.cache import Cache
+from .pin_faults import Fault, TableFaults
 
 CONTROLLER = "localhost"
-ARTIFACTS, JOIN = "artifacts", "join"
-"""The parts of a plan that can be missing, while the rest holds."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,27 @@ class Fetch:
 
 
 @dataclass(frozen=True)
-class Plan:
-    node_name: str
-    pins: Pins
-    join: Join
+class ArtifactPlan:
     fetches: tuple[Fetch, ...]
     """The first is always the host's own, as its runtime pulls some images whoever fetches the rest."""
-    findings: tuple[Finding, ...] = ()
-    """What planning itself showed: `version.pin` and `artifact.cache`, and the artifacts that a bad pin hides."""
-    missing: Mapping[str, Finding] = field(default_factory=dict)
-    """By part, why it could not be worked out."""
+    table: TableFaults | None = None
+    """None without kubespray; likewise `cache`."""
+    cache: Cache | None = None
+    hidden_files: Mapping[str, Fault] = field(default_factory=dict)
+    """By name, those whose address a bad pin hides; likewise the images."""
+    hidden_images: Mapping[str, Fault] = field(default_factory=dict)
+
+
+class Plan(Protocol):
+    """Each part is worked out by itself, so that a bad variable hides only its own."""
+
+    control_planes: Mapping[str, str]
+    """The address by which new hosts will know each; empty where nothing tells it."""
+
+    def variables(self, host: str) -> Variables: ...
+
+    def pins(self, host: str) -> Pins: ...
+
+    def artifacts(self, host: str) -> ArtifactPlan: ...
+
+    def join(self, host: str) -> Join: ...

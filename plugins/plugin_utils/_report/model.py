@@ -5,14 +5,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
 from ...module_utils._core.findings import Finding, Status
-from ...module_utils._core.records import from_plain, to_plain
 from ...module_utils._core.redaction import redact_all
+from .._engine.policy import by_host, merged, ruled_by
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -85,7 +85,9 @@ def conclude(
 ) -> Report:
     """`settings` gives a host's, and for None those of the run. Every report's secrets are hidden here."""
     readable = {form for name in _names_in(outcome) for form in (name, name.lower())}
-    ruled = [_rule(single, settings(single.hosts[0] if single.hosts else None)) for single in _singly(outcome.findings)]
+    ruled = [
+        ruled_by(single, settings(single.hosts[0] if single.hosts else None)) for single in by_host(outcome.findings)
+    ]
     worst: dict[str | None, Verdict] = {}
     for verdict in (Verdict.WARN, Verdict.FAIL):
         for finding, blocks in ruled:
@@ -98,8 +100,8 @@ def conclude(
         limit,
         collection_version,
         replace(outcome, about={name: redact_all(dict(facts), readable) for name, facts in outcome.about.items()}),
-        findings=_merged((finding for finding, _blocks in ruled), readable),
-        blocking=_merged((finding for finding, blocks in ruled if blocks), readable),
+        findings=merged((finding for finding, _blocks in ruled), readable),
+        blocking=merged((finding for finding, blocks in ruled if blocks), readable),
         verdict=_gravest(worst.values()),
         hosts={host: _gravest((worst.get(host), worst.get(None))) for host in outcome.hosts},
     )
@@ -111,37 +113,6 @@ def _names_in(outcome: Outcome) -> Iterable[str]:
         yield from finding.hosts
         if outcome.by_subject and "kind" in finding.evidence:  # it is about an object, whose name the metrics carry
             yield str(finding.evidence.get("name", ""))
-
-
-def _singly(findings: Iterable[Finding]) -> Iterable[Finding]:
-    return (replace(each, hosts=(host,) if host else ()) for each in findings for host in each.hosts or ("",))
-
-
-def _rule(finding: Finding, settings: Settings) -> tuple[Finding, bool]:
-    """The finding as the user's policy leaves it, and whether it blocks."""
-    if finding.check in settings.skip:
-        return Finding(finding.check, Status.SKIP, "by_user", finding.hosts, message="listed in scaleguard_skip"), False
-    if finding.check not in settings.warn_only:
-        return finding, finding.status.blocks or (settings.strict and finding.status is Status.WARN)
-    if finding.status.blocks:
-        evidence = {**finding.evidence, "lowered_from": finding.status.value}
-        return replace(finding, status=Status.WARN, evidence=evidence), False
-    return finding, False
-
-
-def _merged(findings: Iterable[Finding], names: Container[str]) -> tuple[Finding, ...]:
-    """Findings that say the same become one, with the first's evidence."""
-    first: dict[tuple[object, ...], Finding] = {}
-    hosts: dict[tuple[object, ...], dict[str, None]] = {}
-    for each in findings:
-        key = each.check, each.status, each.cause, each.subject, each.message, each.fix, bool(each.hosts)
-        first.setdefault(key, each)
-        hosts.setdefault(key, {}).update(dict.fromkeys(each.hosts))
-    merged = (
-        replace(from_plain(Finding, redact_all(to_plain(each), names)), hosts=tuple(hosts[key]))
-        for key, each in first.items()
-    )
-    return tuple(sorted(merged, key=lambda finding: finding.status.rank))
 
 
 def _gravest(verdicts: Iterable[Verdict | None]) -> Verdict:

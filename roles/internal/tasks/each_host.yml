@@ -1,6 +1,7 @@
 ---
 - name: Run the stage once for the hosts that the condition lets through
-  action: scaleguard.kube.{{ __scaleguard_stage }} # noqa: fqcn[action] name[template]
+  scaleguard.kube.stage:
+    name: "{{ __scaleguard_stage }}"
   any_errors_fatal: true
   delegate_to: localhost
   register: __scaleguard_gate

@@ -1,6 +1,7 @@
 ---
 - name: Look for nodes that fail to join
-  scaleguard.kube.join_watch:
+  scaleguard.kube.stage:
+    name: join_watch
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
   delegate_to: localhost

@@ -1,6 +1,7 @@
 ---
 - name: Check the planned change
-  scaleguard.kube.pool_check:
+  scaleguard.kube.stage:
+    name: pool_check
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
   delegate_to: localhost

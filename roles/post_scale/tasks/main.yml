@@ -1,6 +1,7 @@
 ---
 - name: Wait for the new nodes, and check them
-  scaleguard.kube.post_scale:
+  scaleguard.kube.stage:
+    name: post_scale
     before: "{{ __scaleguard_before | default(omit) }}"
     workers: "{{ __scaleguard_workers | default(omit) }}"
   run_once: true # noqa: run-once[task]

@@ -1,6 +1,7 @@
 ---
 - name: Check the new hosts and the cluster
-  scaleguard.kube.pre_scale:
+  scaleguard.kube.stage:
+    name: pre_scale
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true
   delegate_to: localhost

@@ -31,12 +31,12 @@ def filling(path, text, **options):
 Path.write_text = filling
 """
 DEFECT = """
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages import pool_check
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pool_check import change
 
 def read_plan(document):
     raise KeyError("https://ci:PLANTED@mirror/plan")
 
-pool_check.read_plan = read_plan
+change.read_plan = read_plan
 """
 # Each stands for a core that has changed something of which we are not told.
 CHANGED_CORES = {

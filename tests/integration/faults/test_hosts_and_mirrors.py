@@ -17,7 +17,7 @@ MIRRORS = {
 
 # Ansible runs each command through this shell. From the call of the probes on, FAULT comes first.
 SHELL = """#!/bin/sh
-case "$2" in *AnsiballZ_probe_info.py*) touch "$0.struck" ;; esac
+case "$2" in *AnsiballZ_scaleguard_run_probes.py*) touch "$0.struck" ;; esac
 case "$2" in *chmod*) ;; *{python}*|*"rm -f"*) [ -e "$0.struck" ] && {{ {fault}; }} ;; esac
 exec /bin/sh "$@"
 """

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model import Validity, WatchQuestion
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.reading import read_watch
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join import missing
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.missing import missing
 from tests.lab import alert_rules, prometheus
 from tests.lab import autoscalers as made
 from tests.lab.loopback.api import ApiError

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _LISTEN = "0A"
 
+EVERY_ADDRESS = {"", "0.0.0.0", "::"}  # noqa: S104 - compared, never bound
+
 
 @dataclass(frozen=True)
 class Listener:

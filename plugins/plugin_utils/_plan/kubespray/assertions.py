@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ..._ansible.template_inputs import names_in
 from ..._ansible.templates import as_template, load_trusted
 from ..._ansible.variables import Failure, Variables
-from ..._checks.assertions import Tried
 from .checkout import Kubespray
 
 FILES = ("validate_inventory/tasks/main.y*ml", "kubernetes/preinstall/tasks/*verify-settings.y*ml")
@@ -22,6 +22,18 @@ _JUDGED_ELSEWHERE = re.compile(
     r"ansible_|inventory_hostname|kube_version|uncached_hosts|configured_nameservers|groups(?!\['k8s_cluster'\])"
 )
 _BRACES = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One of kubespray's `assert` tasks, tried with a host's variables."""
+
+    task: str
+    broken: str = ""
+    """The condition that does not hold, as kubespray writes it."""
+    variables: tuple[str, ...] = ()
+    obstacle: str = ""
+    """Why it could not be tried."""
 
 
 class Assertion:

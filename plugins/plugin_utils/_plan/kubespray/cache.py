@@ -10,12 +10,49 @@ import json
 import re
 import tarfile
 import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 from ....module_utils._probes.artifacts.model import File, Image
-from ..._checks.cache import Cached, State
 
 _BLOCK = 1 << 20
+
+
+class State(Enum):
+    MISSING = "missing"
+    UNREADABLE = "unreadable"
+    PRESENT = "present"
+    TO_BE_FETCHED = "to_be_fetched"
+    """The run itself puts it there before it is needed."""
+
+
+@dataclass(frozen=True)
+class Cached:
+    """One file or image archive that a host will be sent."""
+
+    name: str
+    path: str
+    state: State
+    wanted: str = ""
+    """A file's checksum, or an image's architecture."""
+    found: str = ""
+    """Likewise; empty where an archive does not tell."""
+    is_image: bool = False
+
+
+@dataclass(frozen=True)
+class Cache:
+    directory: str
+    run_once: bool
+    localhost: bool
+    forced: bool
+    items: Sequence[Cached] = ()
+
+    @property
+    def used(self) -> bool:
+        return self.run_once or self.forced
 
 
 class CacheReader:

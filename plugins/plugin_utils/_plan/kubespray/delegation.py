@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 
 from ....module_utils._probes.artifacts.model import File, Image
 from ..._ansible.variables import Variables
-from ..._checks.cache import Cache, Cached, State
-from .cache import CacheReader, file_path
+from .cache import Cache, Cached, CacheReader, State, file_path
 from .downloads import Downloads
 
 

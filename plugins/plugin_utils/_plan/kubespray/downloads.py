@@ -14,7 +14,7 @@ from ....module_utils._http.model import Login
 from ....module_utils._probes.artifacts.entries import checksum_from
 from ....module_utils._probes.artifacts.model import File, Image, Puller
 from ..._ansible.variables import Failure, Variables, flag
-from ..._checks.pin import Cause, Fault
+from ..pin_faults import Cause, Fault
 from .checkout import Kubespray
 from .faults import faults_of
 from .table import Entry, Table

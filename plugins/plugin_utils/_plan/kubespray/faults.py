@@ -13,7 +13,7 @@ from jinja2 import nodes
 from ..._ansible.template_inputs import names_in, parsed
 from ..._ansible.templates import is_template
 from ..._ansible.variables import Failure, Variables
-from ..._checks.pin import Cause, Fault
+from ..pin_faults import Cause, Fault
 
 _PRINTABLE = re.compile(r"[\w.+-]{1,64}")
 _UNKNOWN = Failure("not a plain chain of keys")

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from ..._ansible.dynamic_groups import OLD_NAMES
 from ..._ansible.variables import Variables
 from ..extras import FILES, IMAGES
 
-_GROUPS = ("k8s_cluster", "k8s-cluster", "calico_rr")
+_GROUPS = ("k8s_cluster", OLD_NAMES["k8s_cluster"], "calico_rr")
 _SETTINGS = (
     *("kube_network_plugin", "container_manager", "etcd_deployment_type", "kube_pods_subnet", "kube_proxy_mode"),
     *("dns_mode", "resolvconf_mode", "enable_nodelocaldns", "upstream_dns_servers", "kubeconfig_localhost"),

@@ -17,7 +17,7 @@ from ..._ansible.variables import Variables, flag
 from .checkout import Kubespray
 from .proxies import daemon_environment
 
-Settings = Mapping[str, Any]
+_Entry = Mapping[str, Any]
 
 _TEMPLATES = "container-engine/containerd/templates"
 
@@ -69,7 +69,7 @@ def _containerd(variables: Variables, kubespray: Kubespray, environment: Environ
     )
 
 
-def _containerd_mirror(mirror: Settings) -> Endpoint:
+def _containerd_mirror(mirror: _Entry) -> Endpoint:
     return Endpoint(
         mirror["host"],
         _strings(mirror["capabilities"]),
@@ -82,7 +82,7 @@ def _containerd_mirror(mirror: Settings) -> Endpoint:
 
 
 def _crio(variables: Variables, _kubespray: Kubespray, environment: Environment) -> Runtime:
-    def location(entry: Settings) -> Endpoint:
+    def location(entry: _Entry) -> Endpoint:
         return Endpoint(entry["location"], skip_verify=flag(entry.get("insecure")))
 
     registries = tuple(

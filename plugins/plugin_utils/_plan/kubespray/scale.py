@@ -5,33 +5,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 
-from ....module_utils._checks.artifact import files_can_be_fetched, images_can_be_pulled
-from ....module_utils._core.findings import Finding, Status
+from ....module_utils._core.pins import Pins
 from ....module_utils._probes.artifacts.model import Artifacts
 from ....module_utils._probes.join.model import Join
 from ..._ansible.inventory import Inventory
 from ..._ansible.playbook import Playbook
 from ..._ansible.templates import as_text
 from ..._ansible.variables import Variables
-from ..._checks.cache import Cache, artifact_cache
-from ..._checks.pin import version_pin
-from ..._engine.faults import attempt
-from ..model import ARTIFACTS, CONTROLLER, JOIN, Fetch, Plan
+from ..model import CONTROLLER, ArtifactPlan, Fetch
+from ..pin_faults import TableFaults
 from .addresses import Addresses
-from .cache import CacheReader
+from .cache import Cache, CacheReader
 from .checkout import Kubespray
 from .delegation import Batch, cache_of, delegate
 from .downloads import Downloads, downloads_for
-from .host import node_name
 from .join import join_for
 from .pins import pins_for
 from .proxies import download_environment, with_no_proxy
 from .runtime import engine_of, runtime_for
-from .table import Table, read_table
+from .table import read_table
 
 
 class Scale:
@@ -50,7 +45,7 @@ class Scale:
         self._playbook = playbook
         self._facts = facts
         self._addresses = Addresses(inventory, kubespray, playbook.view(facts), live_addresses)
-        self._control_planes = {
+        self.control_planes: Mapping[str, str] = {
             host: self._addresses.access_address(host) for host in inventory.group("kube_control_plane")
         }
         self._view = playbook.view(facts, self._addresses.facts)
@@ -58,7 +53,7 @@ class Scale:
         self._variables: dict[str, Variables] = {}
         self._in_play = frozenset(inventory.play_hosts)
         self._workers = [host for host in inventory.group("kube_node") if host in self._in_play]
-        self._fallback_ips = as_text({host: address for host, address in self._control_planes.items() if address})
+        self._fallback_ips = as_text({host: address for host, address in self.control_planes.items() if address})
 
     def variables(self, host: str) -> Variables:
         """A host's variables once the tasks that come before the downloads have run."""
@@ -67,22 +62,22 @@ class Scale:
             self._variables[host] = with_no_proxy(variables, self._addresses)
         return self._variables[host]
 
-    def plan(self, host: str) -> Plan:
+    def pins(self, host: str) -> Pins:
         variables = self.variables(host)
-        pinned = not self._playbook.is_default(variables, "kube_version")
-        plan = variables.once((self, pinned), lambda: self._plan(variables, pinned=pinned))
+        return pins_for(variables, self._kubespray, pinned=not self._playbook.is_default(variables, "kube_version"))
+
+    def join(self, host: str) -> Join:
+        variables = self.variables(host)
+        return variables.once((self, Join), lambda: join_for(variables, self._kubespray, self.control_planes))
+
+    def artifacts(self, host: str) -> ArtifactPlan:
+        variables = self.variables(host)
+        plan = variables.once((self, ArtifactPlan), lambda: self._artifacts(variables))
         own, *others = plan.fetches
-        return replace(plan, node_name=node_name(variables, host) or host, fetches=(replace(own, by=host), *others))
+        return replace(plan, fetches=(replace(own, by=host), *others))
 
-    def _plan(self, variables: Variables, *, pinned: bool) -> Plan:
-        """A plan with no host's name in it, so that hosts with equal inputs can share it."""
-        plan = Plan("", pins_for(variables, self._kubespray, pinned=pinned), Join(), (Fetch("", Artifacts()),))
-        for part, add in ((ARTIFACTS, self._with_artifacts), (JOIN, self._with_join)):
-            fuller = attempt(partial(add, plan, variables))
-            plan = replace(plan, missing={**plan.missing, part: fuller}) if isinstance(fuller, Finding) else fuller
-        return plan
-
-    def _with_artifacts(self, plan: Plan, variables: Variables) -> Plan:
+    def _artifacts(self, variables: Variables) -> ArtifactPlan:
+        """With no host's name in it, so that hosts with equal inputs can share it."""
         engine_of(variables)
         table = read_table(variables)
         downloads = downloads_for(variables, table, self._kubespray)
@@ -94,12 +89,8 @@ class Scale:
         else:
             others = ()
             own = replace(own, files=tuple(downloads.files), images=(*downloads.images, *downloads.late_images))
-        findings = (*_pin_findings(table, downloads, own.architecture), *artifact_cache(cache))
-        return replace(plan, fetches=(Fetch("", own), *others), findings=findings)
-
-    def _with_join(self, plan: Plan, variables: Variables) -> Plan:
-        join = join_for(variables, self._kubespray, self._control_planes)
-        return replace(plan, join=join, findings=(*plan.findings, *_unknown_addresses(join, self._control_planes)))
+        faults = TableFaults([*table.faults, *downloads.faults], own.architecture, len(table.entries))
+        return ArtifactPlan((Fetch("", own), *others), faults, cache, downloads.hidden_files, downloads.hidden_images)
 
     def _routes(self, variables: Variables) -> Artifacts:
         environment = download_environment(variables)
@@ -123,7 +114,7 @@ class Scale:
         return delegated.cache, (Fetch(CONTROLLER if by in ("localhost", "127.0.0.1") else by, artifacts),)
 
     def _batches(self, cache: Cache, by: str) -> Iterator[Batch]:
-        first = next(iter(self._control_planes), "")
+        first = next(iter(self.control_planes), "")
         own_play = cache.run_once and not cache.localhost and first in self._in_play and first in self._facts
         if own_play and not self.variables(first).get("skip_downloads"):
             yield self._batch(first, all_groups=first == by, reaches_cache=first == by)
@@ -139,33 +130,3 @@ class Scale:
 
 def _architecture(variables: Variables) -> str:
     return str(variables.get("image_arch", ""))
-
-
-def _pin_findings(table: Table, downloads: Downloads, architecture: str) -> Sequence[Finding]:
-    findings = version_pin([*table.faults, *downloads.faults], architecture, len(table.entries))
-    by_root = {finding.root: finding for finding in findings}
-    return [
-        *findings,
-        *(
-            check.declared.blocked(by_root.get(fault.root, findings[0]), name)
-            for check, hidden in (
-                (files_can_be_fetched, downloads.hidden_files),
-                (images_can_be_pulled, downloads.hidden_images),
-            )
-            for name, fault in hidden.items()
-        ),
-    ]
-
-
-def _unknown_addresses(join: Join, control_planes: Mapping[str, str]) -> Iterator[Finding]:
-    for index, (host, address) in enumerate(control_planes.items()):
-        discovery = index == 0 and not (join.discovery or join.file_discovery)
-        if not address and (discovery or join.proxied):
-            yield Finding(
-                "network.api",
-                Status.UNKNOWN if discovery else Status.WARN,
-                "no_address",
-                subject=host,
-                message=f"the address of {host} is not known: it has no ip or access_ip, no facts, and no Node",
-                fix=f"set ip for {host} in the inventory, or remove it from kube_control_plane",
-            )

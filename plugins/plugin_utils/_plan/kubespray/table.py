@@ -13,7 +13,7 @@ from typing import Any
 from ....module_utils._core.versions import find_version
 from ..._ansible.template_inputs import names_in
 from ..._ansible.variables import Failure, Variables
-from ..._checks.pin import Cause, Fault
+from ..pin_faults import Cause, Fault
 from .faults import faults_of, pins_of, printable, source_of
 
 _LOCATION = ("url", "mirrors", "repo", "tag")

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import ARTIFACT_CHECKS, judge_artifacts
+from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import judge_artifacts
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import Cause, Failure
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
@@ -31,7 +31,9 @@ def failing(failure, runtime=None):
 @pytest.mark.parametrize(("verified", "cause"), [(False, "not_asked"), (True, "no_checksums")])
 def test_each_check_with_nothing_to_do_skips_once(verified, cause):
     findings = judge_artifacts(Artifacts(), ArtifactObservation("amd64", checksums_verified=verified))
-    assert [(finding.check, finding.status) for finding in findings] == [(it.id, Status.SKIP) for it in ARTIFACT_CHECKS]
+    assert {finding.check: finding.status for finding in findings} == dict.fromkeys(
+        ("artifact.file", "artifact.checksum", "artifact.image"), Status.SKIP
+    )
     assert [finding.cause for finding in findings] == ["no_files", cause, "no_images"]
 
 

@@ -1,11 +1,8 @@
-from ansible_collections.scaleguard.kube.plugins.module_utils._core import findings as _findings
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status, check, passed
 
 
-def test_a_check_that_raises_is_unknown_and_keeps_what_it_found(monkeypatch):
-    monkeypatch.setattr(_findings, "DECLARED", {})
-
-    @check("test.broken", "It breaks.", fix="Mend it.")
+def test_a_check_that_raises_is_unknown_and_keeps_what_it_found():
+    @check("test.broken", "It breaks.", fix="Fix it.")
     def broken():
         yield passed("so far so good")
         raise KeyError("status")

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._alerts.model import Rule, Server
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._alerts.promql import reads_of
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.alert import series
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.alert.series import series
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.join_watch.prometheus.model import Rule, Server
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.join_watch.prometheus.promql import reads_of
 
 SERVER = Server(
     metrics=frozenset(

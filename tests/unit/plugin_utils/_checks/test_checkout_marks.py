@@ -2,7 +2,8 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.variables import Variables
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.checkout import checkout
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.kubespray.checkout import checkout
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.kubespray import Search
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.marks import marks_of_kubespray
 
 
@@ -21,4 +22,4 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.ma
 )
 def test_how_sure_it_is_that_the_inventory_is_kubespray_s(names, groups, nearby, status):
     marks = marks_of_kubespray(Variables(DataLoader(), dict.fromkeys(names.split(), "")), groups.split())
-    assert [each.status.value for each in checkout(None, marks, nearby)] == [status]
+    assert [each.status.value for each in checkout(Search(None, marks, nearby))] == [status]

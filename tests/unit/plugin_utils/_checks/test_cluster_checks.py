@@ -10,9 +10,12 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.ipam import 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings, NodeRanges
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_capacity import capacity
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster_settings import settings
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.control_plane import lasting
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import System
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.capacity import capacity
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.health import lasting
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.settings import settings
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Assumptions
 from tests.lab.certificates import DAY, NOW, certificate
 
@@ -33,6 +36,11 @@ ASSUMED = Assumptions(
     runtime_cgroup_driver="systemd",
 )
 OLD_RUNTIME = Pins("1.34.3", runtime="containerd", runtime_version="1.7.27")
+
+
+def judge_settings(assumed, cluster, pins, installed_driver):
+    host = System(containerd_cgroup_driver=installed_driver)
+    return settings(HostFacts({}), cluster.settings, cluster.ipam, cluster.daemonsets, pins, assumed, host)
 
 
 def said(findings):
@@ -62,18 +70,18 @@ def said(findings):
     ],
 )
 def test_settings(change, expected):
-    assert said(settings(replace(ASSUMED, **change), CLUSTER, OLD_RUNTIME, "")) == expected
+    assert said(judge_settings(replace(ASSUMED, **change), CLUSTER, OLD_RUNTIME, "")) == expected
 
 
 def test_a_family_that_the_cluster_lacks_is_named_by_its_switch():
     dual = replace(ASSUMED, pod_subnets=(*PODS, "fd00:1::/112"), service_subnets=(*SERVICES, "fd00:2::/116"))
-    (finding,) = settings(dual, CLUSTER, OLD_RUNTIME, "")
+    (finding,) = judge_settings(dual, CLUSTER, OLD_RUNTIME, "")
     assert (finding.subject, "10.233" in finding.fix) == ("ipv6_stack", False)
 
 
 @pytest.mark.parametrize(("version", "expected"), [("1.7.27", "fail cgroup_driver"), ("2.1.4", "skip no_kubespray")])
 def test_a_plain_join_with_a_runtime_on_cgroupfs(version, expected):
-    assert said(settings(None, CLUSTER, replace(OLD_RUNTIME, runtime_version=version), "cgroupfs")) == expected
+    assert said(judge_settings(None, CLUSTER, replace(OLD_RUNTIME, runtime_version=version), "cgroupfs")) == expected
 
 
 @pytest.mark.parametrize(
@@ -93,7 +101,7 @@ def test_a_plain_join_with_a_runtime_on_cgroupfs(version, expected):
 def test_capacity(ranges, new, ipam, expected):
     nodes = tuple(Node("n", pod_ranges=each) for each in ranges)
     cluster = ClusterState(nodes=nodes, settings=LiveSettings(node_ranges=(NodeRanges("10.0.0.0/22", 24),)), ipam=ipam)
-    assert said(capacity(cluster, new)) == expected
+    assert said(capacity(nodes, cluster.settings, ipam, (), Scope("", ("new",) * new))) == expected
 
 
 @pytest.mark.parametrize(
@@ -111,4 +119,4 @@ def test_certificates(left, expected):
 
 def test_a_plain_join_to_a_cluster_that_kubespray_built():
     cluster = ClusterState(settings=LiveSettings(client_ca_file="/etc/kubernetes/ssl/ca.crt"))
-    assert said(settings(None, cluster, OLD_RUNTIME, "")) == "warn built_by_kubespray"
+    assert said(judge_settings(None, cluster, OLD_RUNTIME, "")) == "warn built_by_kubespray"

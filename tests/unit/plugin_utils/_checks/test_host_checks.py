@@ -6,26 +6,32 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import Cause, Failure
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import ClusterInfo
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import Clock
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.leftovers import Kubeconfig, Leftovers
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Packages, Source
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import PortResult
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_clock import clock
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_dns import dns
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_identity import (
-    KnownMachines,
-    Machine,
-    identity,
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.clock import clock
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.dns import dns
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.identity import identity
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.leftovers import leftovers
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.packages import packages
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.ports import ports
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.storage import storage
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.system import system
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.network.kubelet import kubelet
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.network.mtu import mtu
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.control_plane import (
+    ControlPlane,
+    KubeletPort,
 )
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_leftovers import Membership, leftovers
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_packages import packages
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_ports import ports
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_storage import storage
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host_system import system
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.node_network import Link, kubelet, mtu
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.host_state import Membership
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.links import Link
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.machines import KnownMachines, Machine
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import (
     HOST_RESOLVER,
     KUBE_PROXY,
@@ -70,7 +76,14 @@ def test_system(needs, host, distribution, expected):
     modules["nf_tables"] = ModuleState.UNLISTED
     needs = replace(SystemNeeds(asserted=True, distributions=("Ubuntu", "Rocky"), memory_mb=1024), **needs)
     assert (
-        said(system(needs, replace(System("systemd", 3900, "5.15.0-kvm", modules), **host), distribution)) == expected
+        said(
+            system(
+                Needs(system=needs),
+                replace(System("systemd", 3900, "5.15.0-kvm", modules), **host),
+                HostFacts({"distribution": distribution}),
+            )
+        )
+        == expected
     )
 
 
@@ -160,7 +173,7 @@ def test_leftovers(found, has_node, ignored, expected):
 )
 def test_ports(listener, has_joined, expected):
     wanted = (KUBELET, Port(6443, "the proxy", "127.0.0.1"), *KUBE_PROXY)
-    assert said(ports(wanted, [listener], has_joined=has_joined)) == expected
+    assert said(ports(Needs(ports=wanted), [listener], has_joined=has_joined)) == expected
 
 
 @pytest.mark.parametrize(
@@ -194,7 +207,14 @@ def test_identity(has_joined, other, expected):
 )
 def test_clock(offset, will_be_set, expected):
     assert (
-        said(clock(Clock(NOW + offset, offset, certificate("kube-apiserver")), CA, will_be_set=will_be_set)) == expected
+        said(
+            clock(
+                Clock(NOW + offset, offset, certificate("kube-apiserver")),
+                ClusterInfo(ca=CA),
+                Needs(sets_clock=will_be_set),
+            )
+        )
+        == expected
     )
 
 
@@ -212,7 +232,7 @@ def test_clock(offset, will_be_set, expected):
     ],
 )
 def test_dns(needs, files, expected):
-    assert said(dns(needs, files, joined=False)) == expected
+    assert said(dns(Needs(dns=needs), files, joined=False)) == expected
 
 
 GOOD, GONE = Source("base"), Source("cri-o", failure=Failure(Cause.NOT_FOUND, "repo.test", "answered 404"))
@@ -239,8 +259,8 @@ def test_packages(found, expected):
 
 
 def test_kubelet():
-    assert said(kubelet("cp1", PortResult.CLOSED, listening=True)) == "fail rejected"
-    assert {port_probe.value: said(kubelet("cp1", port_probe)) for port_probe in PortResult} == {
+    assert said(kubelet(KubeletPort("cp1", PortResult.CLOSED, listening=True))) == "fail rejected"
+    assert {port_probe.value: said(kubelet(KubeletPort("cp1", port_probe))) for port_probe in PortResult} == {
         "open": "pass",
         "closed": "pass",
         "not_tried": "unknown timeout",
@@ -250,4 +270,4 @@ def test_kubelet():
 
 @pytest.mark.parametrize(("size", "expected"), [(1500, "pass"), (9000, "warn differs")])
 def test_mtu(size, expected):
-    assert said(mtu(Link("ens3", size), "cp1", Link("eth0", 1500))) == expected
+    assert said(mtu(Link("ens3", size), ControlPlane("cp1", "cp1", Link("eth0", 1500)))) == expected

@@ -16,8 +16,11 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model 
     Waiting,
     Watch,
 )
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join import missing, stuck
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join_causes import churn, controller, token
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.churn import churn
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.controller import controller
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.missing import missing
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.stuck import stuck
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.token import token
 
 NOW, GRACE = 100_000, 300
 POOL = Ref(model.MACHINE_POOL, "p", "default")

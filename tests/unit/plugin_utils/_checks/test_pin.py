@@ -1,6 +1,7 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.pin import Cause, Fault, nearest, version_pin
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.version.pin import nearest, version_pin
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.pin_faults import Cause, Fault, TableFaults
 
 KNOWN = ["1.35.1", "1.35.0", "1.34.10", "1.34.9", "1.34.2", "1.34.1", "1.32.0"]
 
@@ -22,7 +23,7 @@ def test_nearest(wanted, expected):
 def test_only_versions_that_every_table_has_are_offered():
     tables = {"minors": ("1.34",), "kubelet": ("1.34.2", "1.34.1"), "kubeadm": ("1.34.1",)}
     faults = [Fault(Cause.UNKNOWN_VERSION, "kube_version", "1.34.9", name, keys) for name, keys in tables.items()]
-    (finding,) = version_pin(faults, "arm64", 9)
+    (finding,) = version_pin(TableFaults(faults, "arm64", 9))
     assert finding.message == "kube_version is 1.34.9, which is not in kubelet, kubeadm, minors for arm64"
     assert finding.evidence["nearest"] == ["1.34.1"]
 
@@ -37,5 +38,5 @@ def test_only_versions_that_every_table_has_are_offered():
     ],
 )
 def test_the_fix_names_a_version_that_will_work(cause, value, known, fix):
-    (finding,) = version_pin([Fault(cause, "kube_version", value, "table", known)], "amd64", 9)
+    (finding,) = version_pin(TableFaults([Fault(cause, "kube_version", value, "table", known)], "amd64", 9))
     assert finding.fix.endswith(fix)

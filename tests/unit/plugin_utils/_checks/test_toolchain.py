@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.toolchain import toolchain
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.kubespray.toolchain import toolchain
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.toolchain import (
     Package,

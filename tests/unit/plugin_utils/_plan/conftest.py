@@ -11,6 +11,7 @@ from ansible.vars.manager import VariableManager
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import find_kubespray
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.planner import Planner
+from tests.fixtures.action_plugins.dump_plan import whole_plan
 from tests.lab.plans import facts_of, write_yaml
 from tests.lab.state import STAND_IN
 
@@ -44,6 +45,7 @@ def plans(tmp_path, checkout):
             for number, host in enumerate([*new, *answered], 1)
         }
         planner = Planner(inventory, None if plain else find_kubespray(str(checkout)))
-        return planner.plans(new, facts, {"cp2": "10.0.0.2", "old": "10.0.0.9"})
+        planned = planner.plan(facts, {"cp2": "10.0.0.2", "old": "10.0.0.9"})
+        return {host: whole_plan(planned, inventory, host) for host in new}
 
     return plan

@@ -1,6 +1,7 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Finding, Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, Login
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Puller
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint
@@ -230,19 +231,9 @@ def test_the_balancers_name_needs_no_dns_where_kubespray_writes_it(plans, checko
         ({"scaleguard_files": ["/etc/passwd"]}, "expected an http or https URL"),
     ],
 )
-def test_unusable_settings_are_one_clear_finding(plans, settings, message):
-    plan = plans(settings)["w1"]
-    findings = [plan] if isinstance(plan, Finding) else [*plan.missing.values(), *plan.findings]
-    (refusal,) = [each for each in findings if each.check == "run.input"]
-    assert message in refusal.message
-
-
-def test_a_bad_setting_hides_only_its_own_part_of_its_own_hosts_plan(plans):
-    workers = {"w1": {"kube_apiserver_port": "https"}, "w2": {"containerd_registries_mirrors": "x"}, "w3": None}
-    found = plans(workers=workers)
-    assert {host: list(plan.missing) for host, plan in found.items()} == {"w1": ["join"], "w2": ["artifacts"], "w3": []}
-    assert found["w1"].fetches[0].artifacts == found["w3"].fetches[0].artifacts
-    assert found["w2"].join == found["w3"].join
+def test_unusable_settings_are_one_clear_error(plans, settings, message):
+    with pytest.raises(InputError, match=message):
+        plans(settings)
 
 
 @pytest.mark.parametrize(
@@ -266,7 +257,7 @@ def test_plain_kubeadm(plans):
     plan = plans(settings, plain=True)["w1"]
     assert (plan.pins.kube_version, plan.pins.installs_kubernetes) == ("1.34.3", False)
     assert ([file.url for file in own(plan).files], own(plan).runtime) == (["http://m/Linux"], None)
-    assert {finding.status for finding in plan.findings} == {Status.SKIP}
+    assert plan.findings == []
 
 
 def test_plain_kubeadm_rejects_a_float(plans):

@@ -12,7 +12,9 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._core.redaction im
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.urls import shown_url
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.entries import file_from, image_from
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import File
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._alerts.prometheus import parse_address
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.join_watch.prometheus.prometheus import (
+    parse_address,
+)
 from tests.lab.artifacts.scripted import Answer
 from tests.lab.planted import URL_PLACES, leaks, url_secrets
 

@@ -1,0 +1,118 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The one action behind every role: it runs a stage once for the play, and reports."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.findings import Finding
+from ..module_utils._core.redaction import redact
+from ..plugin_utils._ansible.dynamic_groups import gained_by
+from ..plugin_utils._ansible.inventory import Inventory
+from ..plugin_utils._ansible.once import once_for_the_play
+from ..plugin_utils._ansible.private_modules import private_module
+from ..plugin_utils._ansible.self_test import broken_parts
+from ..plugin_utils._engine.engine import Engine
+from ..plugin_utils._engine.faults import INPUT, attempt, unfit_ansible
+from ..plugin_utils._engine.settings import SUMMARY
+from ..plugin_utils._inputs.run import Run
+from ..plugin_utils._inputs.site import site_findings
+from ..plugin_utils._report.as_json import summary
+from ..plugin_utils._report.files import remove_reports, write_reports
+from ..plugin_utils._report.model import Outcome, Report, Verdict
+from ..plugin_utils._report.reporter import Reporter
+from ..plugin_utils._stages.stage import Findings, Gate, Stage
+
+Result = dict[str, Any]
+
+
+class ActionModule(ActionBase):
+    _VALID_ARGS = frozenset({"name", "before", "workers"})
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        super().run(tmp, task_vars)
+        # The task is delegated only so that a broken connection variable of the play's first host cannot fail it.
+        self._task.delegate_to = None
+        self._stage: Stage = import_module(f"..plugin_utils._stages.{self._task.args['name']}", __package__).STAGE
+        self._reporter, self._variables = Reporter(self._stage.name), task_vars or {}
+        if self._stage.ignores_limit and (everyone := self._variables["groups"]["all"]):
+            self._variables = {**self._variables, "ansible_play_batch": everyone}
+        try:
+            if broken := broken_parts(self._task, self._variables):
+                return self._refuse(unfit_ansible(broken))
+            return once_for_the_play(self._task, self._variables, self._run_stage)
+        except InputError as error:  # a file cannot be written
+            return {"failed": True, "changed": False, "msg": redact(str(error))}
+
+    def _run_stage(self) -> Result:
+        run = attempt(self._start)
+        if isinstance(run, Finding):
+            return self._refuse(run)
+        with closing(run.remote), ExitStack() as cleanup:
+            self._remove_old_reports(run.settings().report_dir)
+            run.remote.prepare(*(private_module(*each) for each in self._stage.prepares))
+            engine = Engine(self._stage.name, {Run: run, ExitStack: cleanup}, lambda host: run.settings(host).skip)
+            report = attempt(lambda: self._reporter.show(self._outcome(run, engine), run.settings))
+            if isinstance(report, Finding):
+                return self._refuse(report)
+            if directory := run.settings().report_dir:
+                write_reports(report, directory)
+            gate = _gate(run, report)
+            added = engine.call(self._stage.finish, {Report: report, Gate: gate}) if self._stage.finish else {}
+        groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
+        return {**_result(report, gate), "groups": groups, **added}
+
+    def _start(self) -> Run:
+        arguments = self._task.args
+        # Only `workers` tells a host that scale.yml lost from one that was dropped on purpose.
+        with_failed = self._stage.judges_failed_hosts or "workers" in arguments
+        return Run(Inventory(self._task, self._variables, with_failed=with_failed), arguments["name"], arguments)
+
+    def _outcome(self, run: Run, engine: Engine) -> Outcome:
+        findings = engine.run(self._stage.check_ids, self._stage.first)
+        if findings is None:
+            outcome = Outcome((), (), changes=run.changes_after_an_error())
+        else:
+            outcome = engine.call(self._stage.outcome, {Findings: tuple(findings)})
+        faults = (*run.refused_settings(outcome.hosts), *engine.faults)
+        everything = (*faults, *outcome.findings, *site_findings(run, self._stage.name, outcome.hosts))
+        return replace(outcome, findings=everything, names=(*outcome.names, *run.inventory.group("all")))
+
+    def _refuse(self, finding: Finding) -> Result:
+        """It uses only what Ansible gives to every action."""
+        directory = attempt(lambda: self._templar.template(self._variables.get("scaleguard_report_dir")))
+        self._remove_old_reports(directory)
+        return _result(self._reporter.refuse(finding, directory), Gate(stop=True))
+
+    def _remove_old_reports(self, directory: object) -> None:
+        if directory and isinstance(directory, str):
+            for stage in (self._stage.name, *self._stage.outdates):
+                remove_reports(stage, directory)
+
+
+def _gate(run: Run, report: Report) -> Gate:
+    failed = report.failed_hosts
+    drop = run.settings().on_failure == "drop_hosts" and not report.stops_everything
+    # A node that a selector found is no host of the play, so dropping it would fail nothing.
+    drop = drop and 0 < len(failed) < len(report.hosts) and set(failed) <= set(run.inventory.play_hosts)
+    return Gate(stop=False, dropped=failed) if drop else Gate(stop=report.verdict is Verdict.FAIL)
+
+
+def _result(report: Report, gate: Gate) -> Result:
+    refused = [each.message for each in report.blocking if each.check == INPUT.id]
+    return {
+        "changed": False,
+        "stop": gate.stop,
+        "why": next(iter(refused), "The summary above says why."),
+        "dropped": list(gate.dropped),
+        "ansible_stats": {"data": {SUMMARY: {report.stage: summary(report)}}, "per_host": False, "aggregate": True},
+    }

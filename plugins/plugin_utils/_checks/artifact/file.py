@@ -1,0 +1,18 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Whether each file can be fetched."""
+
+from __future__ import annotations
+
+from ....module_utils._checks.artifact import files_can_be_fetched
+from ....module_utils._core.findings import Finding
+from ..._engine.checks import part_of
+from ..._inputs.pre_scale.probes import FileProbes
+from ..._plan.model import ArtifactPlan
+from ._fetched import PinFindings, fetched, hidden_by_pins
+
+
+@part_of(files_can_be_fetched)
+def files(probes: FileProbes, plan: ArtifactPlan, pins: PinFindings) -> list[Finding]:
+    return fetched(files_can_be_fetched, probes, hidden_by_pins(files.declared, plan.hidden_files, pins))

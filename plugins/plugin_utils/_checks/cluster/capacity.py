@@ -1,0 +1,94 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Whether the pod network has room for more nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from ipaddress import ip_interface, ip_network
+
+from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
+from ....module_utils._core.wording import counted
+from ....module_utils._kube.daemonsets import DaemonSet
+from ....module_utils._kube.ipam import Ipam
+from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.settings import LiveSettings, NodeRanges
+from ..._engine.checks import check
+from ..._inputs.cluster import Scope
+from .settings import live_plugins
+
+_WITH_OWN_IPAM = {"kube-ovn", "weave"}
+
+
+@check(
+    "cluster.capacity",
+    "Enough pod ranges, or Calico blocks, are free for all the new hosts.",
+    fix="Delete Nodes that are gone and release their blocks, or add room: a wider pod subnet, a Calico IPPool or a "
+    "Cilium network.",
+)
+def capacity(
+    nodes: Sequence[Node], live: LiveSettings, ipam: Ipam, daemonsets: Sequence[DaemonSet], scope: Scope
+) -> Iterator[Finding]:
+    new = len(scope.workers) - len(scope.joined)
+    if not new:
+        yield skipped("nothing_new", "no node will be added")
+    elif ipam.calico_datastore and not ipam.calico_host_local:
+        yield from _calico(ipam, new)
+    elif ipam.cilium_ranges:
+        for family in _by_family(ipam.cilium_ranges):
+            yield _ranges(family, len(nodes), new, "add a network to cluster-pool-ipv4-cidr in cilium-config")
+    elif live.node_ranges and not live_plugins(daemonsets) & _WITH_OWN_IPAM:
+        for each in live.node_ranges:
+            fix = "delete Nodes that are gone, or widen the pod subnet (--cluster-cidr, and in the network plugin)"
+            yield _ranges([each], _taken(each, nodes), new, fix)
+    else:
+        yield skipped("no_ranges", "the cluster does not hand out pod ranges in a way that can be read")
+
+
+def _calico(ipam: Ipam, new: int) -> Iterator[Finding]:
+    pools = [pool for pool in ipam.calico_pools if pool.for_pods]
+    if not ipam.calico_pools:
+        yield skipped("no_ranges", "Calico's pools cannot be read through the API, as with the etcd datastore")
+    elif not pools:
+        message = "every Calico pool is disabled for pods"
+        yield problem(Status.FAIL, "no_pool", message, fix="enable an IPPool, or add one")
+    for version in sorted({ip_network(pool.network, strict=False).version for pool in pools}):
+        family = [pool for pool in pools if ip_network(pool.network, strict=False).version == version]
+        free = sum(_count(NodeRanges(pool.network, pool.block_size)) - pool.claimed for pool in family)
+        networks = ", ".join(pool.network for pool in family)
+        seen = f"Calico has {counted(free, 'free block')} in {networks}, for {counted(new, 'new node')}"
+        fix = "add an IPPool, or release the blocks of nodes that are gone (`calicoctl ipam check`)"
+        if free >= new:
+            yield passed(seen, subject=networks)
+        elif ipam.calico_borrows:
+            message = f"{seen}; a node without a block has to borrow single addresses from the others"
+            yield problem(Status.WARN, "no_block", message, fix=fix, subject=networks)
+        else:
+            message = f"{seen}; with strictAffinity, pods on a node without a block get no address"
+            yield problem(Status.FAIL, "no_block", message, fix=fix, subject=networks)
+
+
+def _ranges(pools: Sequence[NodeRanges], taken: int, new: int, fix: str) -> Finding:
+    free, networks = max(sum(map(_count, pools)) - taken, 0), ", ".join(each.network for each in pools)
+    seen = f"{networks} has {counted(free, 'free range')} of /{pools[0].prefix}, for {counted(new, 'new node')}"
+    if free >= new:
+        return passed(seen, subject=networks)
+    return problem(Status.FAIL, "no_range", f"{seen}; a node without one runs no pods", fix=fix, subject=networks)
+
+
+def _taken(pool: NodeRanges, nodes: Sequence[Node]) -> int:
+    """A Node that still waits for a range is served before a new one, and one from another time may hold several."""
+    network = ip_network(pool.network, strict=False)
+    held = [each for node in nodes for each in map(ip_interface, node.pod_ranges) if each.ip in network]
+    return sum(1 << max(pool.prefix - each.network.prefixlen, 0) for each in held) + sum(
+        not node.pod_ranges for node in nodes
+    )
+
+
+def _count(pool: NodeRanges) -> int:
+    return 1 << max(pool.prefix - ip_network(pool.network, strict=False).prefixlen, 0)
+
+
+def _by_family(pools: Sequence[NodeRanges]) -> list[list[NodeRanges]]:
+    return [family for six in (False, True) if (family := [each for each in pools if (":" in each.network) == six])]

@@ -1,0 +1,61 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Whether the resolver file that the kubelet hands to pods will work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
+from ....module_utils._http.proxies import is_loopback
+from ..._engine.checks import check
+from ..._inputs.pre_scale.cluster import Joined
+from ..._inputs.pre_scale.host_state import Resolvers
+from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, DnsNeeds, Needs
+
+_ADD_SERVER = f"give the host a name server in {HOST_RESOLVER}, or set upstream_dns_servers"
+
+
+@check(
+    "host.dns",
+    "The resolver file that the kubelet will use exists, and has a usable server.",
+    fix="Give the host a real name server outside the cluster, or set `upstream_dns_servers`. Create a missing file, "
+    "or name another with `-e kube_resolv_conf=FILE`.",
+)
+def dns(needs: Needs, files: Resolvers, *, joined: Joined) -> Iterator[Finding]:
+    # kubeadm takes systemd-resolved's file where that service runs.
+    file = needs.dns.file or (RESOLVED_RESOLVER if RESOLVED_RESOLVER in files else HOST_RESOLVER)
+    return or_else(
+        passed(f"the kubelet can use {file}", subject=file), _problems(needs.dns, file, files, joined=joined)
+    )
+
+
+def _problems(needs: DnsNeeds, file: str, files: Mapping[str, Sequence[str]], *, joined: bool) -> Iterator[Finding]:
+    own, servers = files.get(HOST_RESOLVER, ()), files.get(file, ())
+    if file not in files and not (needs.rewritten and file == HOST_RESOLVER):
+        message = f"{file} does not exist, and the kubelet starts no pod without its resolver file"
+        fix = "systemctl enable --now systemd-resolved" if file == RESOLVED_RESOLVER else f"create {file}"
+        fix += "; or name another with -e kube_resolv_conf=FILE (without kubespray: resolvConf in kubelet-config)"
+        yield problem(Status.FAIL, "no_file", message, fix=fix, subject=file)
+    elif needs.server_asserted and not own:
+        message = f"{HOST_RESOLVER} names no server, and kubespray stops at that unless it has upstream servers"
+        yield problem(Status.FAIL, "no_server", message, fix=_ADD_SERVER, subject=HOST_RESOLVER)
+    elif needs.forwards_to_host and not servers:
+        message = f"{file} names no server, so cluster DNS on this node would have nowhere to forward to"
+        yield problem(Status.WARN, "no_server", message, fix=_ADD_SERVER, subject=file)
+    elif needs.forwards_to_host and all(map(is_loopback, servers)):
+        message = f"{file} names only {', '.join(servers)}, so cluster DNS on this node would forward to itself"
+        fix = "set upstream_dns_servers, or point the kubelet at a file with real servers (kube_resolv_conf)"
+        yield problem(Status.WARN, "loop", message, fix=fix, subject=file)
+    if own and not joined and set(own) <= set(needs.cluster_servers):
+        message = (
+            f"{HOST_RESOLVER} names only cluster DNS ({', '.join(own)}), which the host reaches only once it is a node"
+        )
+        yield problem(
+            Status.WARN,
+            "only_cluster_dns",
+            message,
+            fix="add a server outside the cluster to it, or set nameservers",
+            subject=HOST_RESOLVER,
+        )

@@ -1,0 +1,17 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Whether what stays on a host fits the pins."""
+
+from __future__ import annotations
+
+from ....module_utils._checks import platform
+from ....module_utils._core.findings import Finding
+from ....module_utils._core.pins import Pins
+from ....module_utils._probes.host.platform import Platform
+from ..._engine.checks import part_of
+
+
+@part_of(platform.installed)
+def installed(host: Platform, pins: Pins) -> list[Finding]:
+    return platform.installed(pins, host)

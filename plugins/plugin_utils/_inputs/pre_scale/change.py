@@ -1,0 +1,100 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""What else scale.yml would do, besides adding workers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NewType
+
+from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.state import ClusterState
+from ..._ansible.variables import Variables
+from ..._engine.inputs import provides
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.pins import version_of
+from ..._plan.kubespray.proxies import generates_no_proxy
+from ..cluster import ClusterAccess, Scope
+from ..run import Run
+from .cluster import NodesByName
+
+Newcomers = NewType("Newcomers", Mapping[str, Sequence[str]])
+"""For kube_control_plane and etcd: their hosts in the play that have not joined as such."""
+
+
+@dataclass(frozen=True)
+class JoinedWorker:
+    """A joined worker that scale.yml will run on, and what it will install there. Empty is for not known."""
+
+    name: str
+    node: Node
+    kube_version: str = ""
+    runtime: str = ""
+    """Empty too where kubespray leaves the runtime alone."""
+    runtime_version: str = ""
+    lists_workers: bool = False
+    """Whether its runtime gets a generated no_proxy that names every worker."""
+
+
+@dataclass(frozen=True)
+class Reconfiguration:
+    joined: Sequence[JoinedWorker]
+    new: Sequence[str]
+    kube_proxy: tuple[str, str]
+    """The API server that kube-proxy uses, and the one that scale.yml will give it."""
+
+
+@provides
+def newcomers(run: Run, _kubespray: Kubespray, nodes: NodesByName, scope: Scope, access: ClusterAccess) -> Newcomers:
+    """A control plane is new with no Node, or a worker's. That counts only where the others show how one looks."""
+    theirs = {host: nodes.get(run.node_name(host)) for host in run.inventory.group("kube_control_plane")}
+    in_play, new = frozenset(run.inventory.play_hosts) - {access.via}, frozenset(scope.workers).difference(scope.joined)
+    named, labelled = any(theirs.values()), any(node and node.control_plane for node in theirs.values())
+    control_planes = [
+        host
+        for host, node in theirs.items()
+        if host in in_play and (labelled and not node.control_plane if node else named or host in new)
+    ]
+    # A host that only runs etcd never has a Node, so only a worker can be told to be new.
+    etcd = [host for host in run.inventory.group("etcd") if host in new and host in in_play]
+    return Newcomers({"kube_control_plane": control_planes, "etcd": etcd})
+
+
+@provides
+def reconfiguration(
+    run: Run, kubespray: Kubespray, nodes: NodesByName, scope: Scope, cluster: ClusterState
+) -> Reconfiguration:
+    joined = frozenset(scope.joined)
+    server = _kube_proxy_server(kubespray, run.planner.variables(scope.workers[0])) if scope.workers else ""
+    return Reconfiguration(
+        [_joined(run, host, nodes[run.node_name(host)]) for host in scope.joined],
+        [host for host in scope.workers if host not in joined],
+        (cluster.settings.kube_proxy_server, server),
+    )
+
+
+def _joined(run: Run, host: str, node: Node) -> JoinedWorker:
+    variables = run.planner.variables(host)
+    runtime = str(variables.get("container_manager", "")) if variables.get("deploy_container_engine", True) else ""
+    return JoinedWorker(
+        host,
+        node,
+        version_of(variables, "kube_version"),
+        runtime,
+        version_of(variables, f"{runtime}_version"),
+        lists_workers=generates_no_proxy(variables) and not variables.optional("no_proxy_exclude_workers"),
+    )
+
+
+def _kube_proxy_server(kubespray: Kubespray, variables: Variables) -> str:
+    """What scale.yml will write into the ConfigMap of all kube-proxies; empty if nothing."""
+    rewrites = "Update server field in kube-proxy" in kubespray.text("kubernetes/kubeadm/tasks/main.yml")
+    if not (rewrites and variables.optional("kube_proxy_deployed", True)):
+        return ""
+    if variables.optional("loadbalancer_apiserver") is not None:
+        endpoint = variables.attempt("kube_apiserver_endpoint")
+        return endpoint if isinstance(endpoint, str) else ""
+    local = variables.optional("loadbalancer_apiserver_localhost") and "kubeadm_config_api_fqdn" not in variables
+    return f"https://127.0.0.1:{variables.get('kube_apiserver_port')}" if local else ""

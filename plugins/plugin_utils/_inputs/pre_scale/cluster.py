@@ -1,0 +1,125 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The cluster before the scale-out, read once, and its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import NewType
+
+from ....module_utils._checks.cluster import unread
+from ....module_utils._core.module import answer
+from ....module_utils._kube.daemonsets import DaemonSet
+from ....module_utils._kube.ipam import Ipam
+from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.settings import LiveSettings, Readiness
+from ....module_utils._kube.state import ClusterQuestion, ClusterState
+from ....module_utils._kube.tokens import ClusterInfo, Token, parse_token
+from ....module_utils._probes.together import run_probes
+from ..._ansible.private_modules import private_module
+from ..._engine.inputs import BlockedError, Each, Host, MissingError, provides
+from ..cluster import ClusterAccess, Scope
+from ..run import Run
+from .canary import CanaryToken, GivenToken
+from .hosts import Candidates, Contact, ask_cluster
+
+_ALL_BUT_NODES = tuple(part.name for part in fields(ClusterState) if part.name not in ("nodes", "unread"))
+
+JoinedHosts = NewType("JoinedHosts", tuple[str, ...])
+"""The workers in the limit that are known to have a Node."""
+Joined = NewType("Joined", bool)
+"""Whether the host is one of those."""
+NodesByName = NewType("NodesByName", Mapping[str, Node])
+
+
+@dataclass(frozen=True)
+class Reading:
+    cluster: ClusterState | None
+    access: ClusterAccess
+    tokens: tuple[Token, ...]
+    """Those that the cluster was asked about, in the order of its answers."""
+
+
+@provides
+def reading(run: Run, found: Candidates, given: Each[GivenToken | None], canary: CanaryToken) -> Reading:
+    tokens = tuple(dict.fromkeys(filter(None, (*map(parse_token, filter(None, given.values())), canary.token))))
+    cluster = ask_cluster(run, ClusterQuestion(tokens, _ALL_BUT_NODES if found.with_nodes else ()))
+    if cluster and found.with_nodes:
+        cluster = replace(cluster, nodes=found.with_nodes.nodes, unread=cluster.unread | found.with_nodes.unread)
+    run.remote.prepare(private_module(answer, run_probes))  # while the plans are worked out
+    return Reading(cluster, run.cluster.access(first_is_needed=run.kubespray is not None), tokens)
+
+
+@provides
+def access(read: Reading) -> ClusterAccess:
+    return read.access
+
+
+@provides
+def cluster_state(read: Reading) -> ClusterState:
+    if read.cluster is None:
+        raise BlockedError("cluster.health")
+    return read.cluster
+
+
+@provides
+def nodes(cluster: ClusterState) -> Sequence[Node]:
+    return _with(cluster, "nodes").nodes
+
+
+@provides
+def daemonsets(cluster: ClusterState) -> Sequence[DaemonSet]:
+    return _with(cluster, "daemonsets").daemonsets
+
+
+@provides
+def live_settings(cluster: ClusterState) -> LiveSettings:
+    return _with(cluster, "settings").settings
+
+
+@provides
+def ipam(cluster: ClusterState) -> Ipam:
+    return _with(cluster, "ipam").ipam
+
+
+@provides
+def cluster_info(cluster: ClusterState) -> ClusterInfo:
+    return _with(cluster, "cluster_info").cluster_info
+
+
+@provides
+def readiness(cluster: ClusterState) -> Readiness:
+    return _with(cluster, "readiness").readiness
+
+
+@provides
+def joined_hosts(run: Run, contacts: Mapping[str, Contact], nodes: Sequence[Node] | None) -> JoinedHosts:
+    names = {node.name for node in nodes or ()}
+    return JoinedHosts(tuple(host for host in run.workers if host not in contacts or run.node_name(host) in names))
+
+
+@provides
+def joined(host: Host, hosts: JoinedHosts) -> Joined:
+    return Joined(host in hosts)
+
+
+@provides
+def scope(run: Run, joined: JoinedHosts, nodes: Callable[[], Sequence[Node]]) -> Scope:
+    if run.workers:
+        nodes()
+    return Scope(run.inventory.limit, run.workers, joined, reconfigures=run.kubespray is not None)
+
+
+@provides
+def nodes_by_name(nodes: Sequence[Node] | None) -> NodesByName:
+    if nodes is None:
+        raise BlockedError("inventory.scope")
+    return NodesByName({node.name: node for node in nodes})
+
+
+def _with(cluster: ClusterState, part: str) -> ClusterState:
+    if part in cluster.unread:
+        raise MissingError(unread(f"the cluster's {part.replace('_', '-')}", cluster.unread[part]))
+    return cluster

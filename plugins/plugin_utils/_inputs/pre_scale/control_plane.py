@@ -1,0 +1,131 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The one question to the control-plane host through which the cluster was read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ....module_utils._core.findings import Finding, Status, problem, skipped
+from ....module_utils._kube.state import ClusterState
+from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.listeners import EVERY_ADDRESS, Listener
+from ....module_utils._probes.host.port_probes import KUBELET_PORT, PortResult
+from ....module_utils._probes.host.state import HostState, StateQuestion
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults, run_probes
+from ..._ansible.playbook import fact_variables
+from ..._engine.inputs import Each, Host, MissingError, Wanted, provides
+from ..._engine.remote import Call, Unreachable
+from ..._plan.kubespray.host import bin_dir_of, directories_of
+from ..cluster import ClusterAccess, ControlPlaneHealth
+from ..run import Run
+from .canary import GivenToken
+from .links import Link, NodeAddress, addresses_of, link_of, node_address
+
+
+@dataclass(frozen=True)
+class ControlPlane:
+    name: str
+    node_name: str
+    link: Link | None
+
+
+@dataclass(frozen=True)
+class ControlPlaneCall:
+    host: ControlPlane
+    targets: Mapping[str, str]
+    """By new host: where the API server would look for its kubelet."""
+    call: Call[ProbeResults]
+
+
+@dataclass(frozen=True)
+class KubeletPort:
+    control_plane: str
+    result: PortResult
+    listening: bool = False
+    """Whether something on the new host listens there."""
+
+
+@provides
+def control_plane_call(
+    run: Run,
+    cluster: ClusterState,
+    access: ClusterAccess,
+    addresses: Each[NodeAddress],
+    tokens: Each[GivenToken | None],
+    wanted: Each[Wanted],
+) -> ControlPlaneCall:
+    name = access.via
+    if name not in run.cluster.hosts or isinstance(facts := run.cluster.facts_of(name).answer(), Unreachable):
+        raise MissingError(skipped("no_ssh", "with a kubeconfig no control-plane host is asked"))
+    variables = run.planner.variables(name)
+    variables = variables.under(fact_variables(facts.facts, variables.raw))
+    in_play = name in run.inventory.play_hosts
+    # Where its play includes the control plane, an older kubespray writes every node into /etc/hosts there.
+    writes_names = in_play and run.kubespray and run.kubespray.text("kubernetes/preinstall/tasks/*etchosts.yml")
+    by_name, own = cluster.settings.kubelets_by_name and not writes_names, addresses_of(facts.facts)
+    targets = {
+        host: (run.node_name(host) or host) if by_name else address
+        for host, address in addresses.items()
+        if address and address not in own and KubeletPort in wanted[host]
+    }
+    config_dir, cert_dir = directories_of(variables)
+    needed = []
+    if run.kubespray and name == run.cluster.hosts[0]:
+        needed += [f"{bin_dir_of(variables)}/kubeadm"] if in_play or len(tokens) < len(wanted) else []
+        needed += [f"{config_dir}/kubeadm-config.yaml"] if in_play else []
+    state = StateQuestion(
+        ("files", "port_probes"), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values())
+    )
+    question = ProbeQuestion(Artifacts(), run.settings().probe_timeout, state=state)
+    host = ControlPlane(name, run.node_name(name) or name, link_of(facts.facts, node_address(facts, variables)))
+    return ControlPlaneCall(host, targets, run.remote.ask(name, run_probes, question, seconds=question.seconds))
+
+
+@provides
+def control_plane(asked: ControlPlaneCall) -> ControlPlane:
+    return asked.host
+
+
+@provides
+def kubelet_port(
+    host: Host, address: NodeAddress, asked: ControlPlaneCall, listeners: Sequence[Listener] | None
+) -> KubeletPort:
+    if not address:
+        raise MissingError(skipped("no_address", "no interface has the node's address"))
+    if host not in asked.targets:
+        raise MissingError(skipped("same_machine", "the control plane has the same address"))
+    if (results := _state(asked).port_probes) is None:
+        raise MissingError(_not_answered(asked, "port_probes"))
+    held = (each.address for each in listeners or () if each.port == KUBELET_PORT)
+    return KubeletPort(asked.host.name, results[asked.targets[host]], not {*EVERY_ADDRESS, address}.isdisjoint(held))
+
+
+@provides
+def control_plane_health(
+    run: Run, cluster: ClusterState, asked: ControlPlaneCall | None, states: Each[HostState]
+) -> ControlPlaneHealth:
+    served = [state.clock.certificate for state in states.values() if state.clock]
+    pems = {"the cluster's CA": cluster.cluster_info.ca} | ({"the API server": served[0]} if served else {})
+    health = ControlPlaneHealth(cluster, pems, run.settings().token_min_lifetime)
+    if asked is None:
+        message = "with scaleguard_kubeconfig the first control-plane host, which scale.yml needs, is not contacted"
+        return replace(health, gap=skipped("no_ssh", message) if run.kubespray and not run.cluster.hosts else None)
+    if (files := _state(asked).files) is None:
+        return replace(health, gap=_not_answered(asked, "files"))
+    pems |= {f"{file} on {asked.host.name}": pem for file, pem in files.certificates.items()}
+    return replace(health, certificates=pems, host=asked.host.name, missing_files=files.missing)
+
+
+def _state(asked: ControlPlaneCall) -> HostState:
+    answer = asked.call.answer()
+    return answer.state if isinstance(answer, ProbeResults) else HostState()
+
+
+def _not_answered(asked: ControlPlaneCall, part: str) -> Finding:
+    answer, root = asked.call.answer(), f"{asked.host.name} could not be asked"
+    reason = answer.message if isinstance(answer, Unreachable) else answer.state.unread.get(part, "")
+    fix = f"`ansible {asked.host.name} -b -m ping -vvv` shows more"
+    return problem(Status.UNKNOWN, "unreadable", f"{root}: {reason}", fix=fix, root=root)

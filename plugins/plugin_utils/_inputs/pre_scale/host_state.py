@@ -1,0 +1,154 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The parts of a host's state. Only those that an enabled check needs are read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, NewType
+
+from ....module_utils._core.findings import Finding, Status, problem, skipped
+from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.settings import Readiness
+from ....module_utils._kube.tokens import ClusterInfo
+from ....module_utils._probes.host.clock import Clock
+from ....module_utils._probes.host.leftovers import Leftovers
+from ....module_utils._probes.host.listeners import Listener
+from ....module_utils._probes.host.packages import Packages
+from ....module_utils._probes.host.state import HostState, StateQuestion
+from ....module_utils._probes.host.storage import Volume
+from ....module_utils._probes.host.system import Identity, System
+from ....module_utils._probes.join.api_probes import plan_api_probes
+from ....module_utils._probes.join.model import Join
+from ....module_utils._probes.together import ProbeResults
+from ..._engine.inputs import BlockedError, Host, MissingError, Value, Wanted, provides
+from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, Needs
+from ..run import Run
+from .cluster import Joined
+
+Volumes = Mapping[str, Volume]
+"""By directory."""
+Resolvers = NewType("Resolvers", Mapping[str, Sequence[str]])
+"""The servers in each resolver file that exists."""
+HasKubelet = NewType("HasKubelet", bool)
+"""Whether the host has joined some cluster."""
+
+_PARTS: dict[object, str] = {
+    System: "system",
+    Identity: "identity",
+    Volumes: "volumes",
+    Leftovers: "leftovers",
+    Sequence[Listener]: "listeners",
+    Resolvers: "resolvers",
+    Clock: "clock",
+    Packages: "packages",
+}
+
+
+@dataclass(frozen=True)
+class Membership:
+    """What the cluster knows of the host."""
+
+    ca: str = ""
+    node_name: str = ""
+    has_node: bool = False
+    now: float = 0
+
+
+@provides
+def state_question(needs: Needs, join: Join | None, info: ClusterInfo | None, wanted: Wanted) -> StateQuestion:
+    api_probes = plan_api_probes(join, info, None) if join and info else ()
+    return StateQuestion(
+        parts=tuple(part for kind, part in _PARTS.items() if kind in wanted),
+        config_dir=needs.config_dir,
+        cert_dir=needs.cert_dir,
+        modules=tuple(module.name for module in needs.system.modules),
+        directories=tuple(directory.path for directory in needs.directories),
+        ports=tuple(port.number for port in needs.ports),
+        resolver_files=(HOST_RESOLVER, needs.dns.file or RESOLVED_RESOLVER),
+        api=api_probes[0].endpoint if api_probes else None,
+        packages=needs.packages,
+    )
+
+
+@provides
+def host_state(_asked: StateQuestion, results: ProbeResults) -> HostState:
+    return results.state
+
+
+@provides
+def system(state: HostState) -> System:
+    return _read(state.system, state, "system")
+
+
+@provides
+def identity(state: HostState) -> Identity:
+    return _read(state.identity, state, "identity")
+
+
+@provides
+def volumes(state: HostState) -> Volumes:
+    return _read(state.volumes, state, "volumes")
+
+
+@provides
+def leftovers(state: HostState) -> Leftovers:
+    return _read(state.leftovers, state, "leftovers")
+
+
+@provides
+def listeners(state: HostState) -> Sequence[Listener]:
+    return _read(state.listeners, state, "listeners")
+
+
+@provides
+def resolvers(state: HostState) -> Resolvers:
+    return Resolvers(_read(state.resolvers, state, "resolvers"))
+
+
+@provides
+def clock(state: HostState, api: Annotated[Sequence[Finding], "network.api"]) -> Clock:
+    if state.clock is None and any(each.status.blocks and each.root for each in api):
+        raise BlockedError("network.api")
+    return _read(state.clock, state, "clock")
+
+
+@provides
+def packages(run: Run, needs: Needs, state: HostState) -> Packages:
+    if not run.kubespray:
+        raise MissingError(skipped("no_kubespray", "a plain kubeadm join installs no packages"))
+    if needs.packages is None:
+        raise MissingError(skipped("other_manager", "packages are checked only where kubespray uses apt or dnf"))
+    return _read(state.packages, state, "packages")
+
+
+@provides
+def has_kubelet(joined: Joined, found: Leftovers | None) -> HasKubelet:
+    return HasKubelet(joined or bool(found and found.kubelet_conf))
+
+
+@provides
+def membership(
+    host: Host,
+    run: Run,
+    found: Leftovers,
+    joined: Joined,
+    nodes: Callable[[], Sequence[Node]],
+    info: Callable[[], ClusterInfo],
+    readiness: Callable[[], Readiness],
+) -> Membership:
+    """A host with nothing left on it is clean, whatever the cluster knows."""
+    if found.kubelet_conf is None and found.ca is None:
+        return Membership()
+    nodes()  # without them, `joined` says nothing
+    return Membership(info().ca, run.node_name(host) or host, joined, readiness().now)
+
+
+def _read(value: Value | None, state: HostState, part: str) -> Value:
+    if value is None:
+        message = f"the host's {part} could not be read: {state.unread.get(part, 'it was not asked')}"
+        fix = "run with --become; if this stays, add the check to scaleguard_skip"
+        raise MissingError(problem(Status.UNKNOWN, "unreadable", message, fix=fix))
+    return value

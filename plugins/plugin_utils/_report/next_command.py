@@ -1,0 +1,52 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The command that runs post_scale on the hosts of this run."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from .._ansible.controller import OPTION_DEFAULTS
+from .._engine.settings import PREFIX
+
+_FLAGS = {
+    "become": "--become",
+    "become_ask_pass": "--ask-become-pass",
+    "ask_pass": "--ask-pass",
+    "ask_vault_pass": "--ask-vault-pass",
+}
+_OPTIONS = {
+    "inventory": "-i",
+    "remote_user": "--user",
+    "private_key_file": "--private-key",
+    "connection": "-c",
+    "connection_password_file": "--connection-password-file",
+    "become_method": "--become-method",
+    "become_user": "--become-user",
+    "become_password_file": "--become-password-file",
+    "vault_ids": "--vault-id",
+    "vault_password_files": "--vault-password-file",
+    "subset": "--limit",
+}
+_SSH_ARGUMENTS = ("ssh_common_args", "ssh_extra_args", "scp_extra_args", "sftp_extra_args")
+
+
+def post_scale_command(option: Callable[[str], Any]) -> str:
+    """Of `-e` it repeats files and our own variables only, as any other may be a secret. So may SSH arguments."""
+    words = ["ansible-playbook", "scaleguard.kube.post_scale", *(flag for name, flag in _FLAGS.items() if option(name))]
+    for name, flag in _OPTIONS.items():
+        values = [option(name)] if isinstance(option(name), str) else option(name) or ()
+        words += [word for value in values if value != OPTION_DEFAULTS.get(name) for word in (flag, str(value))]
+    given = [str(each) for each in option("extra_vars") or ()]
+    shown = [each for each in given if each.startswith("@") or all(_is_ours(word) for word in each.split())]
+    words += [word for each in shown for word in ("-e", each)]
+    withheld = [] if shown == given else ["other -e options"]
+    withheld += ["SSH arguments"] if any(map(option, _SSH_ARGUMENTS)) else []
+    return shlex.join(words) + (f"  # and your {' and '.join(withheld)}" if withheld else "")
+
+
+def _is_ours(word: str) -> bool:
+    return word.startswith(PREFIX)

@@ -1,0 +1,29 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Ends a run before its first play, with a report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from ansible.errors import AnsibleError, AnsibleLookupError
+from ansible.parsing.dataloader import DataLoader
+
+from ...module_utils._core.errors import InputError
+from .._ansible.controller import variables_of_all
+from .._ansible.variables import Variables
+from .._engine.faults import bad_input
+from .reporter import Reporter
+
+
+def refuse(stage: str, cause: str, message: str, fix: str, loader: DataLoader, given: Mapping[str, Any]) -> NoReturn:
+    """No host's variables are known yet, so only `group_vars/all` and those `given` can name the reports' directory."""
+    with suppress(AnsibleError):
+        given = {**variables_of_all(loader), **given}
+    with suppress(InputError):
+        directory = Variables(loader, given).attempt("scaleguard_report_dir")
+        Reporter(stage).refuse(bad_input(message, fix=fix, cause=cause), directory)
+    raise AnsibleLookupError(f"{message}; {fix}")
