@@ -16,7 +16,7 @@ from .memo import Memo
 from .outside import Outside
 from .playbook import Playbook
 from .templates import load_trusted
-from .variables import Variables, reading_variables_of
+from .variables import Own, Variables, reading_variables_of
 
 _HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
 
@@ -66,7 +66,7 @@ class Inventory:
             self._variables[host] = Variables(self.task.get_loader(), raw, self._memo)
         return self._variables[host]
 
-    def including(self, variables: Variables, path: Path) -> Variables:
+    def including(self, variables: Own, path: Path) -> Own:
         """`variables` after an include_vars of `path`, which outranks the inventory but not `-e`."""
         included = load_trusted(variables.loader, str(path)) or {}
         return variables.under(

@@ -24,6 +24,7 @@ from .template_inputs import ANYTHING, FACT, WILDCARD, interpolate
 from .templates import as_text, is_template
 
 Result = TypeVar("Result")
+Own = TypeVar("Own", bound="Variables")
 
 _MISSING_PLUGIN = re.compile(r"""(?:No (?:filter|test) named|Could not load|lookup plugin) ['"(]([\w.]+)['")]""")
 _UNDEFINED_NAME = re.compile(r"'(\w+)' is undefined")
@@ -67,13 +68,6 @@ class Variables:
         """As `name | default(...)`: a value that rests on something undefined counts as not set."""
         value = self.attempt(name)
         return default if isinstance(value, Failure) and value.undefined else self.get(name)
-
-    def items(self, name: str, kind: type[Result]) -> list[Result]:
-        """A variable that is a list of `kind`; empty if it is not set."""
-        value = self.get(name) or []
-        if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
-            raise InputError(f"{name} is not a list of {'mappings' if kind is dict else 'strings'}")
-        return value
 
     def attempt(self, name: str) -> Any:
         """The variable's value, or a `Failure`."""
@@ -130,12 +124,15 @@ class Variables:
         answers.setdefault(names, {})[self._numbers(names)] = result
         return result
 
-    def over(self, defaults: Mapping[str, Any]) -> Variables:
+    def over(self: Own, defaults: Mapping[str, Any]) -> Own:
         """These variables, with `defaults` below them as a role's defaults are."""
-        return Variables(self.loader, {**defaults, **self.raw}, self._memo)
+        return type(self)(self.loader, {**defaults, **self.raw}, self._memo)
 
-    def under(self, overrides: Mapping[str, Any]) -> Variables:
-        return Variables(self.loader, {**self.raw, **overrides}, self._memo)
+    def under(self: Own, overrides: Mapping[str, Any]) -> Own:
+        return type(self)(self.loader, {**self.raw, **overrides}, self._memo)
+
+    def as_type(self, kind: type[Own]) -> Own:
+        return kind(self.loader, self.raw, self._memo)
 
     def _numbers(self, names: Iterable[str]) -> tuple[int, ...]:
         raw, number = self.raw, self._memo.number

@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.findings import Finding
@@ -19,11 +19,9 @@ from ...module_utils._kube.state import ClusterState
 from ...module_utils._probes.host.facts import FactsQuestion, HostFacts, read_facts
 from .._ansible.playbook import fact_variables
 from .._engine.remote import Call, Remote, Unreachable
+from .._engine.settings import Settings
 from .._plan.kubespray.host import directories_of
-
-if TYPE_CHECKING:
-    from .._ansible.variables import Variables
-    from .._engine.settings import Settings
+from .._plan.kubespray.variables import HostVariables
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
@@ -71,7 +69,11 @@ class Scope:
 
 class Cluster:
     def __init__(
-        self, remote: Remote, settings: Settings, control_planes: Sequence[str], variables: Callable[[str], Variables]
+        self,
+        remote: Remote,
+        settings: Settings,
+        control_planes: Sequence[str],
+        variables: Callable[[str], HostVariables],
     ) -> None:
         self._remote, self._settings, self._variables = remote, settings, variables
         self._facts: dict[str, Call[HostFacts]] = {}
@@ -152,10 +154,10 @@ class Cluster:
         host_facts = self.facts_of(host).answer() if variables.may_read_facts("bin_dir", "kube_config_dir") else None
         if isinstance(host_facts, HostFacts):
             variables = variables.under(fact_variables(host_facts.facts, variables.raw))
-        bin_dir, (config_dir, _cert_dir) = variables.optional("bin_dir"), directories_of(variables)
+        bin_dir, (config_dir, _cert_dir) = variables.bin_dir, directories_of(variables)
         return {
             # On Flatcar kubespray's bootstrap replaces the default, and a bare name is looked for there too.
-            "kubectl": "kubectl" if bin_dir in (None, "", "/usr/local/bin") else f"{bin_dir}/kubectl",
+            "kubectl": "kubectl" if bin_dir in ("", "/usr/local/bin") else f"{bin_dir}/kubectl",
             "admin_conf": f"{config_dir}/admin.conf",
             "timeout": f"{self._settings.probe_timeout:f}",
         }

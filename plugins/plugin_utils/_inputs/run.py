@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NewType
+from typing import Any, NewType
 
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.findings import Finding, Status, problem, skipped
@@ -16,6 +16,7 @@ from ...module_utils._probes.host.facts import HostFacts
 from .._ansible.controller import roles_path
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
+from .._ansible.variables import Variables
 from .._engine.faults import bad_input
 from .._engine.inputs import Host, MissingError, provides
 from .._engine.remote import Remote, Unreachable
@@ -24,9 +25,6 @@ from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
 from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
 from .._plan.planner import Planner
 from .cluster import Cluster
-
-if TYPE_CHECKING:
-    from .._ansible.variables import Variables
 
 _SSH_ARGUMENTS = "ansible_ssh_common_args"
 

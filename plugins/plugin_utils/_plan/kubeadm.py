@@ -10,22 +10,21 @@ from collections.abc import Callable, Mapping
 from ...module_utils._core.pins import Pins
 from ...module_utils._probes.artifacts.model import Artifacts
 from ...module_utils._probes.join.model import Join
-from .._ansible.variables import Variables
-from .kubespray.pins import version_of
+from .kubespray.variables import HostVariables
 from .model import ArtifactPlan, Fetch
 from .pin_faults import Cause, Fault, TableFaults
 
 
 class Kubeadm:
-    def __init__(self, variables: Callable[[str], Variables]) -> None:
+    def __init__(self, variables: Callable[[str], HostVariables]) -> None:
         self._variables = variables
         self.control_planes: Mapping[str, str] = {}
 
-    def variables(self, host: str) -> Variables:
+    def variables(self, host: str) -> HostVariables:
         return self._variables(host)
 
     def pins(self, host: str) -> Pins:
-        return Pins(version_of(self.variables(host), "kube_version"))
+        return Pins(self.variables(host).version_of("kube_version"))
 
     def artifacts(self, host: str) -> ArtifactPlan:
         version = self.variables(host).get("kube_version")

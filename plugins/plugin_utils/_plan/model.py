@@ -12,8 +12,8 @@ from typing import Protocol
 from ...module_utils._core.pins import Pins
 from ...module_utils._probes.artifacts.model import Artifacts
 from ...module_utils._probes.join.model import Join
-from .._ansible.variables import Variables
 from .kubespray.cache import Cache
+from .kubespray.variables import HostVariables
 from .pin_faults import Fault, TableFaults
 
 CONTROLLER = "localhost"
@@ -45,7 +45,7 @@ class Plan(Protocol):
     control_planes: Mapping[str, str]
     """The address by which new hosts will know each; empty where nothing tells it."""
 
-    def variables(self, host: str) -> Variables: ...
+    def variables(self, host: str) -> HostVariables: ...
 
     def pins(self, host: str) -> Pins: ...
 

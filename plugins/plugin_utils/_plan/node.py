@@ -5,19 +5,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...module_utils._kube.daemonsets import Taint
-
-if TYPE_CHECKING:
-    from .._ansible.variables import Variables
+from .kubespray.variables import HostVariables
 
 _GPU = "nvidia.com/gpu"
 
 
-def given_labels(host: str, variables: Variables) -> dict[str, str]:
+def given_labels(host: str, variables: HostVariables) -> dict[str, str]:
     """Those that kubespray sets. It passes over a node_labels that is not a mapping."""
-    labels = variables.optional("node_labels")
+    labels = variables.node_labels
     given = {str(key): str(value) for key, value in labels.items()} if isinstance(labels, dict) else {}
     return ({_GPU: "true"} if _has_gpu(host, variables) else {}) | given
 
@@ -30,9 +26,9 @@ def own_labels(node_name: str, architecture: str) -> dict[str, str]:
     return labels
 
 
-def given_taints(host: str, variables: Variables) -> tuple[Taint, ...]:
+def given_taints(host: str, variables: HostVariables) -> tuple[Taint, ...]:
     """Kubespray hands a list node_taints to `kubectl taint`, where a trailing minus removes one."""
-    written = variables.optional("node_taints")
+    written = variables.node_taints
     texts = [str(each) for each in written] if isinstance(written, list) else []
     taints = [Taint(_GPU, "", "NoSchedule")] if _has_gpu(host, variables) else []
     for text in texts:
@@ -42,6 +38,5 @@ def given_taints(host: str, variables: Variables) -> tuple[Taint, ...]:
     return tuple(taints)
 
 
-def _has_gpu(host: str, variables: Variables) -> bool:
-    enabled = variables.optional("nvidia_accelerator_enabled")
-    return bool(enabled) and host in (variables.optional("nvidia_gpu_nodes") or ())
+def _has_gpu(host: str, variables: HostVariables) -> bool:
+    return variables.nvidia_accelerator_enabled and host in (variables.nvidia_gpu_nodes or ())

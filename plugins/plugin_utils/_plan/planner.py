@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
@@ -14,6 +14,7 @@ from .._ansible.variables import Variables
 from .kubeadm import Kubeadm
 from .kubespray.checkout import Kubespray
 from .kubespray.scale import Scale
+from .kubespray.variables import HostVariables
 from .model import Plan
 
 Facts = Mapping[str, Mapping[str, object]]
@@ -29,20 +30,22 @@ class Planner:
         self.facts: Facts = {}
         self.learn({})
 
-    def variables(self, host: str) -> Variables:
+    def variables(self, host: str) -> HostVariables:
         """A host's variables as scale.yml's plays will see them, with the facts that are known so far."""
         return self._view(host)
 
     def learn(self, facts: Facts) -> None:
         """Let `variables` have these hosts' `facts`, in place of cached ones."""
         self.facts = known = {**self.facts, **facts}
-        self._view = self._playbook.view(known) if self._playbook else cache(partial(self._in_our_play, known))
+        self._view = HostVariables.of(
+            self._playbook.view(known) if self._playbook else partial(self._in_our_play, known)
+        )
 
     def plan(self, facts: Facts, addresses: Mapping[str, str]) -> Plan:
         """`facts` are those of the new hosts and the control planes; `addresses` has each Node's InternalIP."""
         if self._kubespray and self._playbook:
             return Scale(self._inventory, self._kubespray, self._playbook, facts, addresses)
-        return Kubeadm(cache(partial(self._in_our_play, facts)))
+        return Kubeadm(HostVariables.of(partial(self._in_our_play, facts)))
 
     def _in_our_play(self, facts: Facts, host: str) -> Variables:
         variables = self._inventory.variables(host)

@@ -16,7 +16,6 @@ from ....module_utils._kube.snapshot import Snapshot
 from ..._ansible.variables import Failure
 from ..._engine.inputs import MissingError
 from ..._plan.kubespray.host import families
-from ..._plan.kubespray.pins import version_of
 from ..._plan.node import given_labels, given_taints
 from ..run import Run, no_node_name
 
@@ -89,7 +88,7 @@ def spec_of(run: Run, host: str) -> NodeSpec:
     stacks = ["ip" if family == 4 else "ip6" for family in families(variables)]
     values = {name: variables.attempt(name) for name in (*_COMPARED, *stacks) if name in variables}
     return NodeSpec(
-        version=version_of(variables, "kube_version"),
+        version=variables.version_of("kube_version"),
         pinned="kube_version" in run.inventory.variables(host) or "kube_version" not in variables,
         addresses=tuple(filter(None, (_address(run, host, name) for name in stacks))),
         labels=given_labels(host, variables),

@@ -17,7 +17,6 @@ from ....module_utils._kube.tokens import ClusterInfo, parse_token
 from ....module_utils._probes.host.kubelet import Kubelet, KubeletQuestion, read_kubelet
 from ..._engine.remote import Call
 from ..._plan.kubespray.host import directories_of
-from ..._plan.kubespray.join import token_of
 from ..run import Run
 from .kubelet_fault import host_clues, is_hopeless
 
@@ -68,7 +67,7 @@ class NodeWatcher:
         )
         with suppress(InputError):  # the node fails all the same, with fewer clues
             question = replace(question, config_dir=directories_of(variables)[0])
-            question = replace(question, token=parse_token(token_of(variables) or ""))
+            question = replace(question, token=parse_token(variables.kubeadm_token or ""))
         return question
 
     @cached_property

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from ....module_utils._core.findings import skipped
 from ....module_utils._kube.nodes import Node
 from ....module_utils._probes.host.facts import HostFacts
-from ..._ansible.variables import Variables
 from ..._engine.inputs import Each, Host, MissingError, provides
 from ..._plan.kubespray.facts import given_address, own_address
+from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 from .cluster import Joined
 from .links import addresses_of
@@ -45,8 +45,8 @@ class AddressOwners:
 
 
 @provides
-def claim(host: Host, run: Run, facts: HostFacts, variables: Variables, joined: Joined) -> Claim:
-    if variables.optional("ansible_connection") in _LOCAL:
+def claim(host: Host, run: Run, facts: HostFacts, variables: HostVariables, joined: Joined) -> Claim:
+    if variables.ansible_connection in _LOCAL:
         raise MissingError(skipped("local_connection", "the addresses that the host shows are the controller's"))
     if not (run.kubespray or given_address(variables)):
         raise MissingError(skipped("no_ip", "without kubespray and without ip, the kubelet chooses its address"))

@@ -13,7 +13,6 @@ from ....module_utils._kube.api import Failure
 from ....module_utils._kube.canary import Canary, new_token, set_canary
 from ....module_utils._kube.tokens import Token
 from ..._engine.inputs import Each, Host, Hosts, provides
-from ..._plan.kubespray.join import token_of
 from ..run import Run
 from .hosts import Candidates
 
@@ -34,7 +33,7 @@ class CanaryToken:
 
 @provides
 def given_token(host: Host, run: Run, _with_early_facts: Candidates) -> GivenToken | None:
-    token = token_of(run.planner.variables(host))
+    token = run.planner.variables(host).kubeadm_token
     return None if token is None else GivenToken(token)
 
 

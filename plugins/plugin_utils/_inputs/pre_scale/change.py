@@ -11,11 +11,10 @@ from typing import NewType
 
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.state import ClusterState
-from ..._ansible.variables import Variables
 from ..._engine.inputs import provides
 from ..._plan.kubespray.checkout import Kubespray
-from ..._plan.kubespray.pins import version_of
 from ..._plan.kubespray.proxies import generates_no_proxy
+from ..._plan.kubespray.variables import HostVariables
 from ..cluster import ClusterAccess, Scope
 from ..run import Run
 from .cluster import NodesByName
@@ -77,24 +76,24 @@ def reconfiguration(
 
 def _joined(run: Run, host: str, node: Node) -> JoinedWorker:
     variables = run.planner.variables(host)
-    runtime = str(variables.get("container_manager", "")) if variables.get("deploy_container_engine", True) else ""
+    runtime = variables.container_manager if variables.deploy_container_engine else ""
     return JoinedWorker(
         host,
         node,
-        version_of(variables, "kube_version"),
+        variables.version_of("kube_version"),
         runtime,
-        version_of(variables, f"{runtime}_version"),
-        lists_workers=generates_no_proxy(variables) and not variables.optional("no_proxy_exclude_workers"),
+        variables.version_of(f"{runtime}_version"),
+        lists_workers=generates_no_proxy(variables) and not variables.no_proxy_exclude_workers,
     )
 
 
-def _kube_proxy_server(kubespray: Kubespray, variables: Variables) -> str:
+def _kube_proxy_server(kubespray: Kubespray, variables: HostVariables) -> str:
     """What scale.yml will write into the ConfigMap of all kube-proxies; empty if nothing."""
-    rewrites = "Update server field in kube-proxy" in kubespray.text("kubernetes/kubeadm/tasks/main.yml")
-    if not (rewrites and variables.optional("kube_proxy_deployed", True)):
+    rewrites = kubespray.features.rewrites_kube_proxy_server
+    if not (rewrites and variables.kube_proxy_deployed):
         return ""
-    if variables.optional("loadbalancer_apiserver") is not None:
+    if variables.loadbalancer_apiserver is not None:
         endpoint = variables.attempt("kube_apiserver_endpoint")
         return endpoint if isinstance(endpoint, str) else ""
-    local = variables.optional("loadbalancer_apiserver_localhost") and "kubeadm_config_api_fqdn" not in variables
-    return f"https://127.0.0.1:{variables.get('kube_apiserver_port')}" if local else ""
+    local = variables.loadbalancer_apiserver_localhost and "kubeadm_config_api_fqdn" not in variables
+    return f"https://127.0.0.1:{variables.kube_apiserver_port}" if local else ""

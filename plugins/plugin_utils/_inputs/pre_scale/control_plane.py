@@ -64,7 +64,7 @@ def control_plane_call(
     variables = variables.under(fact_variables(facts.facts, variables.raw))
     in_play = name in run.inventory.play_hosts
     # Where its play includes the control plane, an older kubespray writes every node into /etc/hosts there.
-    writes_names = in_play and run.kubespray and run.kubespray.text("kubernetes/preinstall/tasks/*etchosts.yml")
+    writes_names = in_play and run.kubespray and run.kubespray.features.writes_nodes_to_hosts_file
     by_name, own = cluster.settings.kubelets_by_name and not writes_names, addresses_of(facts.facts)
     targets = {
         host: (run.node_name(host) or host) if by_name else address

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from ....module_utils._probes.host.facts import HostFacts
 from ..._ansible.dynamic_groups import NODE_GROUPS
-from ..._ansible.variables import Variables
 from ..._engine.remote import Unreachable
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.facts import facts_to_keep
+from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 
 
@@ -19,10 +19,10 @@ class Gatherer:
 
     def __init__(self, run: Run, kubespray: Kubespray) -> None:
         self._run, self._kubespray = run, kubespray
-        self._view = run.inventory.playbook(kubespray.path / "playbooks", kubespray.roles).view({})
+        self._view = HostVariables.of(run.inventory.playbook(kubespray.path / "playbooks", kubespray.roles).view({}))
         self._nodes = frozenset(host for group in NODE_GROUPS for host in run.inventory.group(group))
 
-    def variables(self, host: str) -> Variables:
+    def variables(self, host: str) -> HostVariables:
         if host not in self._nodes:
             return self._view(host)
         with self._run.inventory.outside.member(host, "k8s_cluster"):

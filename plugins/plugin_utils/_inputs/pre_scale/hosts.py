@@ -12,9 +12,9 @@ from typing import cast
 from ....module_utils._kube.state import PATIENCE, ClusterQuestion, ClusterState, read_cluster
 from ....module_utils._probes.host.facts import FactsQuestion, HostFacts, read_facts
 from ....module_utils._probes.host.platform import Platform
-from ..._ansible.variables import Variables
 from ..._engine.inputs import BlockedError, Host, Hosts, provides
 from ..._engine.remote import Call, Unreachable
+from ..._plan.kubespray.variables import HostVariables
 from ..cluster import ClusterAccess
 from ..run import Run
 
@@ -95,7 +95,7 @@ def platform(facts: HostFacts) -> Platform:
 
 
 @provides
-def variables(host: Host, run: Run, _with_facts: Contact) -> Variables:
+def variables(host: Host, run: Run, _with_facts: Contact) -> HostVariables:
     return run.planner.variables(host)
 
 

@@ -12,13 +12,13 @@ from typing import NewType
 
 from ....module_utils._core.findings import skipped
 from ..._ansible.controller import inventory_paths
-from ..._ansible.variables import Variables
 from ..._engine.inputs import Each, Hosts, MissingError, provides
 from ..._plan.kubespray.assertions import Assertion, Tried, assertions
 from ..._plan.kubespray.checkout import Kubespray, checkouts_near
 from ..._plan.kubespray.defects import DEFECTS, Defect, Situation
 from ..._plan.kubespray.marks import Marks, marks_of_kubespray
 from ..._plan.kubespray.toolchain import Toolchain, read_toolchain
+from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 
 TriedOnce = NewType("TriedOnce", Sequence[Tried])
@@ -48,24 +48,24 @@ def toolchain(kubespray: Kubespray) -> Toolchain:
 
 
 @provides
-def asserted(kubespray: Kubespray, variables: Each[Variables]) -> Sequence[Assertion]:
+def asserted(kubespray: Kubespray, variables: Each[HostVariables]) -> Sequence[Assertion]:
     if not variables:
         raise MissingError(skipped("not_needed", "no host is new"))
     return list(assertions(kubespray, next(iter(variables.values()))))
 
 
 @provides
-def tried_once(asserted: Sequence[Assertion], variables: Each[Variables]) -> TriedOnce:
+def tried_once(asserted: Sequence[Assertion], variables: Each[HostVariables]) -> TriedOnce:
     return TriedOnce([each.try_with(next(iter(variables.values()))) for each in asserted if each.runs_once])
 
 
 @provides
-def tried(asserted: Sequence[Assertion], variables: Variables) -> Sequence[Tried]:
+def tried(asserted: Sequence[Assertion], variables: HostVariables) -> Sequence[Tried]:
     return [each.try_with(variables) for each in asserted if not each.runs_once]
 
 
 @provides
-def defects_met(run: Run, kubespray: Kubespray, variables: Variables) -> Sequence[Defect]:
+def defects_met(run: Run, kubespray: Kubespray, variables: HostVariables) -> Sequence[Defect]:
     inventory = run.inventory
     situation = Situation(
         kubespray,

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..._ansible.dynamic_groups import OLD_NAMES
-from ..._ansible.variables import Variables
 from ..._engine.inputs import Each, provides
-from ..._plan.kubespray.assertions import FILES
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.defects import kubeadm_runs_etcd
+from ..._plan.kubespray.features import GroupRules
 from ..._plan.kubespray.host import NAME
+from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 
 
@@ -44,7 +44,7 @@ class Layout:
 
 
 @provides
-def layout(run: Run, variables: Each[Variables]) -> Layout:
+def layout(run: Run, variables: Each[HostVariables]) -> Layout:
     def member(host: str) -> NewHost:
         return NewHost(host, run.node_name(host), no_name=run.why_no_node_name(host))
 
@@ -52,30 +52,26 @@ def layout(run: Run, variables: Each[Variables]) -> Layout:
         # Plain kubeadm names a node after the machine, whatever the inventory calls it.
         return Layout([member(host) for host, own in variables.items() if own.written(NAME)])
     kubespray, first = run.kubespray, next(iter(variables.values()))
-    asserts = "" if first.optional("ignore_assert_errors") else "".join(map(kubespray.text, FILES))
-    wanted = {
-        "kube_control_plane": "kube_control_plane" in asserts and "group is empty" in asserts,
-        "etcd": "etcd group is empty" in asserts and not kubeadm_runs_etcd(first),
-    }
+    rules = GroupRules() if first.ignore_assert_errors else kubespray.features.group_rules
+    wanted = [group for group in rules.not_empty if group != "etcd" or not kubeadm_runs_etcd(first)]
     return Layout(
         [
             replace(
                 member(host),
-                name_is_asserted="bad hostname" in asserts,
+                name_is_asserted=rules.dns_names,
                 in_cluster_group=_in_cluster(run, kubespray, host),
             )
             for host in variables
         ],
         untranslated=run.inventory.only_under_old_name("kube_control_plane"),
-        empty=[group for group, needed in wanted.items() if needed and not run.inventory.group(group)],
-        etcd_size=len(run.inventory.declared_group("etcd")) if "even number of etcd hosts" in asserts else None,
+        empty=[group for group in wanted if not run.inventory.group(group)],
+        etcd_size=len(run.inventory.declared_group("etcd")) if rules.odd_etcd else None,
     )
 
 
 def _in_cluster(run: Run, kubespray: Kubespray, host: str) -> bool:
     """Whether kubespray will have it in k8s_cluster."""
-    # Later releases map all groups in one task, which does not see that it has just turned kube-node into kube_node.
-    by_old_name = "hosts: k8s-cluster" in kubespray.file("playbooks/boilerplate.yml")
+    by_old_name = kubespray.features.cluster_group_by_old_name
     return not run.inventory.own_groups[host].isdisjoint(
         ("k8s_cluster", OLD_NAMES["k8s_cluster"] if by_old_name else "kube_node")
     )

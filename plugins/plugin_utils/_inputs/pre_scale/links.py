@@ -11,9 +11,9 @@ from typing import Any, NewType
 
 from ....module_utils._core.findings import skipped
 from ....module_utils._probes.host.facts import HostFacts
-from ..._ansible.variables import Variables
 from ..._engine.inputs import MissingError, provides
 from ..._plan.kubespray.facts import own_address
+from ..._plan.kubespray.variables import HostVariables
 
 Facts = Mapping[str, Any]
 NodeAddress = NewType("NodeAddress", str)
@@ -34,7 +34,7 @@ def addresses_of(facts: Facts) -> tuple[str, ...]:
 
 
 @provides
-def node_address(host: HostFacts, variables: Variables) -> NodeAddress:
+def node_address(host: HostFacts, variables: HostVariables) -> NodeAddress:
     address = own_address(variables, host.facts)
     return NodeAddress(address if address in addresses_of(host.facts) else "")
 

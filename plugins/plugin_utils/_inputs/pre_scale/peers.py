@@ -18,7 +18,8 @@ from ..._engine.inputs import MissingError, provides
 from ..._engine.remote import Unreachable
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.fact_needs import GUARD, fact_needs
-from ..._plan.kubespray.facts import HOSTNAME, AddressFact, access_address, address_fact, cached_address, own_address
+from ..._plan.kubespray.facts import HOSTNAME, access_address, cached_address, own_address
+from ..._plan.kubespray.features import AddressFact
 from ..run import Run
 from .fact_cache import FactCache
 from .gatherer import Gatherer
@@ -59,7 +60,7 @@ class Peers:
 
 @provides
 def peers(run: Run, kubespray: Kubespray, new: Mapping[str, Contact], nodes: Sequence[Node] | None) -> Peers:
-    kind = address_fact(kubespray)
+    kind = kubespray.features.address_fact
     if not (kind and new):
         raise MissingError(skipped("not_needed", "this kubespray keeps no facts" if new else "no host is new"))
     return _PeerReader(run, kubespray, kind, new, nodes or ()).peers()

@@ -22,13 +22,13 @@ from ....module_utils._probes.artifacts.images import image_architecture
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.platform import Platform
 from ....module_utils._probes.join.model import Join
-from ..._ansible.variables import Variables
 from ..._engine.inputs import BlockedError, Host, MissingError, provides
 from ..._plan.extras import Extras, extras_of
 from ..._plan.kubespray.assumptions import assumptions_for
 from ..._plan.kubespray.cache import Cache
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.host_needs import needs_for
+from ..._plan.kubespray.variables import HostVariables
 from ..._plan.model import ArtifactPlan, Plan
 from ..._plan.needs import Assumptions, Needs, kubeadm_needs
 from ..._plan.node import given_labels, given_taints, own_labels
@@ -107,7 +107,7 @@ def agents(
     run: Run,
     facts: HostFacts,
     plan: ArtifactPlan,
-    variables: Variables,
+    variables: HostVariables,
     cluster: ClusterState | None,
     daemonsets: Callable[[], Sequence[DaemonSet]],
 ) -> Agents:
@@ -134,11 +134,11 @@ def unknown_addresses(both: Plans) -> UnknownAddresses:
 
 
 @provides
-def needs(run: Run, _answered: HostFacts, variables: Variables, live: LiveSettings | None) -> Needs:
+def needs(run: Run, _answered: HostFacts, variables: HostVariables, live: LiveSettings | None) -> Needs:
     live = live or LiveSettings()
     return needs_for(variables, run.kubespray, run.inventory, live) if run.kubespray else kubeadm_needs(live)
 
 
 @provides
-def assumptions(_kubespray: Kubespray, _answered: HostFacts, variables: Variables) -> Assumptions:
+def assumptions(_kubespray: Kubespray, _answered: HostFacts, variables: HostVariables) -> Assumptions:
     return variables.once(assumptions_for, lambda: assumptions_for(variables))

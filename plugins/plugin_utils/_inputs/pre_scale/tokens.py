@@ -12,8 +12,8 @@ from ....module_utils._core.findings import skipped
 from ....module_utils._kube.api import Failure
 from ....module_utils._kube.state import ClusterState
 from ....module_utils._kube.tokens import parse_token
-from ..._ansible.variables import Variables
 from ..._engine.inputs import MissingError, provides
+from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 from .canary import CanaryToken, GivenToken
 from .cluster import Reading
@@ -55,8 +55,8 @@ def join_token(run: Run, given: GivenToken | None, canary: CanaryToken) -> JoinT
 
 
 @provides
-def by_file(variables: Variables) -> ByFile:
-    return ByFile(bool(variables.optional("kubeadm_use_file_discovery")))
+def by_file(variables: HostVariables) -> ByFile:
+    return ByFile(variables.kubeadm_use_file_discovery)
 
 
 @provides

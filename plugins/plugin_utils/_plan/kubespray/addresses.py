@@ -8,14 +8,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from ..._ansible.inventory import Inventory
-from ..._ansible.variables import Variables
 from .checkout import Kubespray
+from .facts import given_access_address
 from .host import families, node_name
+from .variables import HostVariables
 
 
 class Addresses:
     def __init__(
-        self, inventory: Inventory, kubespray: Kubespray, variables: Callable[[str], Variables], live: Mapping[str, str]
+        self,
+        inventory: Inventory,
+        kubespray: Kubespray,
+        variables: Callable[[str], HostVariables],
+        live: Mapping[str, str],
     ) -> None:
         """`live` has the InternalIP of each Node, by name."""
         self._inventory = inventory
@@ -28,11 +33,11 @@ class Addresses:
         """Where other hosts reach `host`; empty if nothing tells."""
         variables = self._variables(host)
         # Outside the limit nothing works it out anew, so scale.yml takes it from the fact cache.
-        cached = None if host in self._in_play else variables.optional("main_access_ip")
-        return str(cached or variables.optional(f"access_ip{_family(variables)}") or self._own_address(host))
+        cached = None if host in self._in_play else variables.main_access_ip
+        return cached or given_access_address(variables) or self._own_address(host)
 
     def hostname(self, host: str) -> str:
-        return str(self._variables(host).optional("ansible_hostname", ""))
+        return self._variables(host).ansible_hostname
 
     def facts(self, host: str) -> dict[str, object]:
         """The facts that kubespray's defaults read of `host`, under the names that its releases use."""
@@ -43,7 +48,7 @@ class Addresses:
 
     def no_proxy_hosts(self, *, workers: bool) -> list[str]:
         # Where the inventory does not declare k8s_cluster, that group has only the hosts inside the limit.
-        by_cluster = "'k8s_cluster'" in self._kubespray.text("*/tasks/no_proxy.yml")
+        by_cluster = self._kubespray.features.no_proxy_group == "k8s_cluster"
         group = self._inventory.declared_group
         nodes = [*group("kube_control_plane"), *group("kube_node")] if workers else group("kube_control_plane")
         hosts = (*(group("k8s_cluster") if workers and by_cluster else nodes), *group("etcd"), *group("calico_rr"))
@@ -51,14 +56,8 @@ class Addresses:
 
     def _own_address(self, host: str) -> str:
         variables = self._variables(host)
-        family = _family(variables)
-        return str(
-            variables.optional(f"ip{family}")
-            or variables.optional(f"fallback_ip{family}")
-            or variables.optional(f"ansible_default_ipv{family or 4}", {}).get("address")
-            or self._live.get(node_name(variables, host), "")
-        )
-
-
-def _family(variables: Variables) -> str:
-    return "" if families(variables)[0] == 4 else "6"
+        if families(variables)[0] == 4:
+            known = variables.ip or variables.fallback_ip or variables.ansible_default_ipv4.get("address")
+        else:
+            known = variables.ip6 or variables.fallback_ip6 or variables.ansible_default_ipv6.get("address")
+        return str(known or self._live.get(node_name(variables, host), ""))

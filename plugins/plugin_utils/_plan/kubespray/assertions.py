@@ -8,14 +8,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ..._ansible.template_inputs import names_in
 from ..._ansible.templates import as_template, load_trusted
 from ..._ansible.variables import Failure, Variables
 from .checkout import Kubespray
-
-FILES = ("validate_inventory/tasks/main.y*ml", "kubernetes/preinstall/tasks/*verify-settings.y*ml")
+from .features import ASSERTING_FILES
 
 # Facts, names, groups and the Kubernetes version have checks of their own, which can say more.
 _JUDGED_ELSEWHERE = re.compile(
@@ -61,7 +61,7 @@ class Assertion:
 
 
 def assertions(kubespray: Kubespray, variables: Variables) -> Iterator[Assertion]:
-    for path in (path for pattern in FILES for path in sorted((kubespray.path / "roles").glob(pattern))):
+    for path in chain.from_iterable(map(kubespray.files.files, ASSERTING_FILES)):
         for task in load_trusted(variables.loader, str(path)) or ():
             if "assert" in task and not task.keys() & {"loop", "with_items"}:
                 assertion = Assertion(task)

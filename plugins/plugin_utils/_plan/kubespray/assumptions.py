@@ -5,45 +5,43 @@
 
 from __future__ import annotations
 
-from ..._ansible.variables import Variables, flag
 from ..needs import Assumptions
 from .host import families
+from .variables import HostVariables
 
-_CALICO_POOL = ("calico_pool_blocksize", "calico_ipip_mode", "calico_vxlan_mode")
 
-
-def assumptions_for(variables: Variables) -> Assumptions:
-    def text(name: str) -> str:
-        return str(variables.optional(name) or "").strip()
-
-    has_dns = text("dns_mode") in ("coredns", "coredns_dual")
-    calico = text("kube_network_plugin") == "calico"
-    pool_cidr = "calico_pool_cidr" if text("calico_pool_cidr") else "kube_pods_subnet"
-    asserted = calico and not flag(variables.optional("ignore_assert_errors"))
+def assumptions_for(variables: HostVariables) -> Assumptions:
+    has_dns = variables.dns_mode in ("coredns", "coredns_dual")
+    calico = variables.kube_network_plugin == "calico"
+    asserted = calico and not variables.ignore_assert_errors
     runtime_driver = _runtime_driver(variables)
     return Assumptions(
-        network_plugin=text("kube_network_plugin"),
-        pod_subnets=_subnets(variables, "kube_pods_subnet"),
-        service_subnets=_subnets(variables, "kube_service_addresses"),
-        dns_domain=text("dns_domain"),
-        has_dns=text("dns_mode") != "none",
-        dns_from_service_subnet=has_dns and not flag(variables.optional("enable_nodelocaldns")),
-        calico_datastore=text("calico_datastore") if calico else "",
-        calico_pool_name=text("calico_pool_name") if asserted else "",
-        calico_pool={name: text(name) for name in (pool_cidr, *_CALICO_POOL) if asserted and text(name)},
-        kubelet_cgroup_driver=text("kubelet_cgroup_driver") or runtime_driver,
-        runtime_cgroup_driver=runtime_driver if flag(variables.optional("deploy_container_engine", True)) else "",
+        network_plugin=variables.kube_network_plugin,
+        pod_subnets=_by_family(variables, variables.kube_pods_subnet, variables.kube_pods_subnet_ipv6),
+        service_subnets=_by_family(variables, variables.kube_service_addresses, variables.kube_service_addresses_ipv6),
+        dns_domain=variables.dns_domain,
+        has_dns=variables.dns_mode != "none",
+        dns_from_service_subnet=has_dns and not variables.enable_nodelocaldns,
+        calico_datastore=variables.calico_datastore if calico else "",
+        calico_pool_name=variables.calico_pool_name if asserted else "",
+        calico_pool=_calico_pool(variables) if asserted else {},
+        kubelet_cgroup_driver=variables.kubelet_cgroup_driver or runtime_driver,
+        runtime_cgroup_driver=runtime_driver if variables.deploy_container_engine else "",
     )
 
 
-def _subnets(variables: Variables, name: str) -> tuple[str, ...]:
-    dual = "ipv6_stack" not in variables and flag(variables.optional("enable_dual_stack_networks"))
-    names = (name if family == 4 else f"{name}_ipv6" for family in ((4, 6) if dual else families(variables)))
-    return tuple(str(subnet) for subnet in map(variables.optional, names) if subnet)
+def _calico_pool(variables: HostVariables) -> dict[str, str]:
+    network = "calico_pool_cidr" if variables.calico_pool_cidr else "kube_pods_subnet"
+    names = (network, "calico_pool_blocksize", "calico_ipip_mode", "calico_vxlan_mode")
+    return {name: value for name in names if (value := getattr(variables, name))}
 
 
-def _runtime_driver(variables: Variables) -> str:
-    runtime = variables.optional("container_manager")
-    if runtime == "containerd":
-        return "systemd" if flag(variables.optional("containerd_use_systemd_cgroup", True)) else "cgroupfs"
-    return str(variables.optional("crio_cgroup_manager" if runtime == "crio" else "docker_cgroup_driver", ""))
+def _by_family(variables: HostVariables, ipv4: str, ipv6: str) -> tuple[str, ...]:
+    dual = "ipv6_stack" not in variables and variables.enable_dual_stack_networks
+    return tuple(filter(None, (ipv4 if family == 4 else ipv6 for family in ((4, 6) if dual else families(variables)))))
+
+
+def _runtime_driver(variables: HostVariables) -> str:
+    if variables.container_manager == "containerd":
+        return "systemd" if variables.containerd_use_systemd_cgroup else "cgroupfs"
+    return variables.crio_cgroup_manager if variables.container_manager == "crio" else variables.docker_cgroup_driver

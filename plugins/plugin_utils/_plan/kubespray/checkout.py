@@ -1,13 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Finds the user's kubespray, and tells what it does by what its files hold."""
+"""Finds the user's kubespray."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +18,8 @@ import yaml
 
 from ....module_utils._core.errors import InputError
 from ....module_utils._core.versions import Version, find_version
+from .features import Features
+from .source import Source
 
 OPTION = "scaleguard_kubespray_dir"
 ROLES_PATH = "roles_path"
@@ -38,7 +39,6 @@ _ROLES_WITH_SETTINGS = (
     "network_plugin/calico_defaults",
     "system_packages",
 )
-_DOWNLOAD = re.compile(r"combine\(downloads\.(\w+)\)")
 
 
 class TooOldError(InputError):
@@ -63,26 +63,13 @@ class Kubespray:
         """The roles whose variables the plan reads, the one that wins last."""
         return (*(self.path / "roles" / role for role in _ROLES_WITH_SETTINGS), self.defaults_role)
 
-    def text(self, pattern: str) -> str:
-        """All the files under roles/ that match a glob."""
-        if pattern not in self._texts:
-            paths = sorted(path for path in (self.path / "roles").glob(pattern) if path.is_file())
-            self._texts[pattern] = "\n".join(path.read_text("utf-8", "replace") for path in paths)
-        return self._texts[pattern]
-
-    def file(self, name: str) -> str:
-        """A file of the checkout, such as `playbooks/scale.yml`; empty if this release has none."""
-        return self.text(f"../{name}")
-
-    def downloads_of(self, role: str) -> tuple[str, ...]:
-        """The entries of the download table that a role and its dependencies fetch by themselves."""
-        needs = re.findall(r"^\s*- role: *(\S+)", self.text(f"{role}/meta/main.y*ml"), re.MULTILINE)
-        own = _DOWNLOAD.findall(self.text(f"{role}/tasks/main.y*ml"))
-        return (*(name for need in needs for name in self.downloads_of(need)), *own)
+    @cached_property
+    def files(self) -> Source:
+        return Source(self.path)
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
-        return {}
+    def features(self) -> Features:
+        return Features(self.files)
 
 
 def find_kubespray(given: str, roles_path: Sequence[Path] = ()) -> Kubespray | None:

@@ -1,11 +1,10 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Kubespray's known defects. Each is found by the lines that cause it, so forks and snapshots are judged rightly."""
+"""Kubespray's known defects. Each is found by the structure that causes it, so forks are judged rightly."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -13,9 +12,8 @@ from ....module_utils._core.findings import Status
 from ....module_utils._core.versions import find_version
 from ..._ansible.variables import Variables
 from .checkout import Kubespray
-from .fact_needs import limits_fallback_ips
-from .pins import version_of
 from .proxies import generates_no_proxy
+from .variables import HostVariables
 
 
 @dataclass(frozen=True)
@@ -23,8 +21,8 @@ class Situation:
     """One new host, in the run that adds it."""
 
     kubespray: Kubespray
-    variables: Variables
-    variables_of: Callable[[str], Variables]
+    variables: HostVariables
+    variables_of: Callable[[str], HostVariables]
     group: Callable[[str], Sequence[str]]
     in_play: Collection[str]
     workers: Collection[str]
@@ -45,8 +43,8 @@ class Defect:
 
 def _kubeadm_images(run: Situation) -> bool:
     return (
-        "kubeadm_images_raw" in run.kubespray.text("download/tasks/main.yml")
-        and not (run.variables.optional("skip_downloads") or run.variables.optional("skip_kubeadm_images"))
+        run.kubespray.features.downloads_need_kubeadm_images
+        and not (run.variables.skip_downloads or run.variables.skip_kubeadm_images)
         # The task sets it in its own vars, which only -e outranks.
         and "kubeadm_images" not in run.command_line
         and not any(host in run.workers for host in run.group("kube_control_plane"))
@@ -54,34 +52,30 @@ def _kubeadm_images(run: Situation) -> bool:
 
 
 def _split_no_proxy(run: Situation) -> bool:
-    splits = re.search(r"no_proxy_prepare \| select *}}", run.kubespray.text("network_facts/tasks/no_proxy.yml"))
-    return bool(splits and generates_no_proxy(run.variables) and run.variables.optional("deploy_container_engine"))
+    splits = run.kubespray.features.splits_no_proxy
+    return bool(splits and generates_no_proxy(run.variables) and run.variables.deploy_container_engine)
 
 
 def _runtime_engine(run: Situation) -> bool:
-    variables, version = run.variables, find_version(version_of(run.variables, "containerd_version"))
-    if variables.optional("container_manager") != "containerd" or not variables.optional("deploy_container_engine"):
+    variables, version = run.variables, find_version(run.variables.version_of("containerd_version"))
+    if variables.container_manager != "containerd" or not variables.deploy_container_engine:
         return False
-    templates = "container-engine/containerd/templates"
-    first_series = run.kubespray.text(f"{templates}/config-v1.toml.j2") if version and version.major < 2 else ""
-    keys = set(re.findall(r"{{ *runtime\.(engine|root) *}}", first_series))
+    keys = run.kubespray.features.unguarded_runtime_keys if version and version.major < 2 else set()
     if not keys:
         return False
     runtimes = [
-        variables.optional("containerd_runc_runtime", {}),
-        *variables.items("containerd_additional_runtimes", dict),
+        variables.containerd_runc_runtime,
+        *variables.containerd_additional_runtimes,
     ]
     return any(keys.difference(runtime) for runtime in runtimes)
 
 
 def _late_etcd_certificates(run: Situation) -> bool:
-    # The other etcd hosts copy every node's certificate from the first, in a play that issues none for workers.
     return (
-        "Generate the etcd certificates beforehand" in run.kubespray.file("playbooks/scale.yml")
-        and "gen_node_certs_True" in run.kubespray.text("etcd/tasks/gen_certs_script.yml")
+        run.kubespray.features.copies_etcd_certificates_early
         and _talks_to_etcd(run.variables)
         and not kubeadm_runs_etcd(run.variables)
-        and run.variables.optional("cert_management", "script") == "script"
+        and run.variables.cert_management == "script"
         and any(host in run.in_play for host in run.group("etcd")[1:])
     )
 
@@ -95,22 +89,22 @@ def _expired_upload(run: Situation) -> bool:
 
 
 def _fallback_ips(run: Situation) -> bool:
-    if not (run.limited and limits_fallback_ips(run.kubespray)):
+    if not (run.limited and run.kubespray.features.limits_fallback_ips):
         return False
     outside = (run.variables_of(host) for host in run.group("kube_control_plane")[1:] if host not in run.in_play)
-    proxied = run.variables.optional("loadbalancer_apiserver_localhost")
+    proxied = run.variables.loadbalancer_apiserver_localhost
     return bool(proxied) and any("ip" not in each and "access_ip" not in each for each in outside)
 
 
 def _certificates_not_uploaded(run: Situation) -> bool:
-    tasks, variables = run.kubespray.text("kubernetes/kubeadm/tasks/main.yml"), run.variables
+    task, variables = run.kubespray.features.etcd_certificate_task, run.variables
     by_crd = (
-        "cilium_identity_allocation_mode" in tasks
-        and variables.optional("kube_network_plugin") == "cilium"
-        and variables.optional("cilium_identity_allocation_mode", "crd") == "crd"
+        "cilium_identity_allocation_mode" in (task or ())
+        and variables.kube_network_plugin == "cilium"
+        and variables.cilium_identity_allocation_mode == "crd"
     )
     return (
-        "kubeadm_etcd_node.yml" in tasks
+        task is not None
         and kubeadm_runs_etcd(variables)
         and _talks_to_etcd(variables)
         and not by_crd
@@ -124,15 +118,15 @@ def _has_certificate_key(run: Situation) -> bool:
     return "kubeadm_certificate_key" in run.variables or "kubeadm_certificate_key" in first
 
 
-def _talks_to_etcd(variables: Variables) -> bool:
-    plugin = variables.optional("kube_network_plugin")
+def _talks_to_etcd(variables: HostVariables) -> bool:
+    plugin = variables.kube_network_plugin
     if plugin == "calico":
-        return bool(variables.optional("calico_datastore") == "etcd")
-    return plugin in ("flannel", "cilium") or bool(variables.optional("cilium_deploy_additionally"))
+        return bool(variables.calico_datastore == "etcd")
+    return plugin in ("flannel", "cilium") or variables.cilium_deploy_additionally
 
 
-def kubeadm_runs_etcd(variables: Variables) -> bool:
-    return variables.optional("etcd_deployment_type") == "kubeadm" or bool(variables.optional("etcd_kubeadm_enabled"))
+def kubeadm_runs_etcd(variables: HostVariables) -> bool:
+    return variables.etcd_deployment_type == "kubeadm" or variables.etcd_kubeadm_enabled
 
 
 _UPLOAD = "a worker's etcd client certificate needs an upload that scale.yml does only on the first control plane"

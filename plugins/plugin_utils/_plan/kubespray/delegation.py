@@ -9,9 +9,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ....module_utils._probes.artifacts.model import File, Image
-from ..._ansible.variables import Variables
 from .cache import Cache, Cached, CacheReader, State, file_path
 from .downloads import Downloads
+from .variables import HostVariables
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class Delegated:
     images: tuple[Image, ...]
 
 
-def cache_of(variables: Variables) -> Cache:
+def cache_of(variables: HostVariables) -> Cache:
     return Cache(
-        str(variables.get("download_cache_dir", "")),
-        run_once=bool(variables.get("download_run_once")),
-        localhost=bool(variables.get("download_localhost")),
-        forced=bool(variables.get("download_force_cache")),
+        variables.download_cache_dir,
+        run_once=variables.download_run_once,
+        localhost=variables.download_localhost,
+        forced=variables.download_force_cache,
     )
 
 

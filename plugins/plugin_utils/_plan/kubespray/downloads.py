@@ -13,11 +13,12 @@ from ....module_utils._core.errors import InputError
 from ....module_utils._http.model import Login
 from ....module_utils._probes.artifacts.entries import checksum_from
 from ....module_utils._probes.artifacts.model import File, Image, Puller
-from ..._ansible.variables import Failure, Variables, flag
+from ..._ansible.variables import Failure, flag
 from ..pin_faults import Cause, Fault
 from .checkout import Kubespray
 from .faults import faults_of
 from .table import Entry, Table
+from .variables import HostVariables
 
 _RUNTIME_ROLES = {"containerd": "containerd", "crio": "cri-o", "docker": "cri-dockerd"}
 # The roles that add an OCI runtime: the variable that asks for each, and the engines that it is installed for.
@@ -45,13 +46,14 @@ class Downloads:
     """Those that harm only a download that is needed."""
 
 
-def downloads_for(variables: Variables, table: Table, kubespray: Kubespray, *, all_groups: bool = False) -> Downloads:
+def downloads_for(
+    variables: HostVariables, table: Table, kubespray: Kubespray, *, all_groups: bool = False
+) -> Downloads:
     """With `all_groups`, what download_delegate fetches for the whole cluster."""
     downloads = Downloads()
-    groups = set(variables.get("group_names"))
-    # Kubespray tests these in Jinja, where the string "false" is true.
-    skip = bool(variables.get("skip_downloads"))
-    pre_pull = not skip and bool(variables.get("download_container", True))
+    groups = set(variables.group_names)
+    skip = variables.skip_downloads
+    pre_pull = not skip and variables.download_container
     own = set(_runtime_entries(variables, kubespray))
     for entry in table.entries.values():
         undecided = entry.fault_in("enabled", "container", "groups")
@@ -67,31 +69,32 @@ def downloads_for(variables: Variables, table: Table, kubespray: Kubespray, *, a
     return downloads
 
 
-def _runtime_entries(variables: Variables, kubespray: Kubespray) -> Iterator[str]:
+def _runtime_entries(variables: HostVariables, kubespray: Kubespray) -> Iterator[str]:
     """The runtime's roles fetch their own files, whatever `enabled`, `groups` and skip_downloads say."""
-    if variables.get("deploy_container_engine", True):
-        engine = variables.get("container_manager")
-        roles = [role for role, (switch, engines) in _OCI_ROLES.items() if variables.get(switch) and engine in engines]
+    if variables.deploy_container_engine:
+        engine = variables.container_manager
+        roles = [
+            role for role, (switch, engines) in _OCI_ROLES.items() if getattr(variables, switch) and engine in engines
+        ]
         for role in [*roles, _RUNTIME_ROLES[engine]]:
-            yield from kubespray.downloads_of(f"container-engine/{role}")
+            yield from kubespray.features.downloads_of(f"container-engine/{role}")
 
 
-def _add_file(downloads: Downloads, entry: Entry, variables: Variables, kubespray: Kubespray) -> None:
+def _add_file(downloads: Downloads, entry: Entry, variables: HostVariables, kubespray: Kubespray) -> None:
     if fault := entry.fault_in("enabled", "container", "url", "mirrors", "username", "password"):
         downloads.hidden_files[entry.name] = fault
         return
     fields = entry.fields
-    tasks = kubespray.text("download/tasks/download_file.yml")
-    head_first = "download.mirrors" in tasks
+    head_first = kubespray.features.tries_mirrors_first
     downloads.files.append(
         File(
             entry.name,
             str(fields.get("url")),
-            _checksum(downloads, entry, bare="download.sha256" in tasks),
+            _checksum(downloads, entry, bare=kubespray.features.has_bare_checksums),
             str(fields.get("dest", "")),
             Login(str(fields["username"]), str(fields.get("password", ""))) if fields.get("username") else None,
             force_basic_auth=flag(fields.get("force_basic_auth")),
-            validate_certs=flag(variables.get("download_validate_certs", True)),
+            validate_certs=variables.download_validate_certs,
             variable=entry.variable_of("url"),
             head_first=head_first,
             mirrors=tuple(map(str, fields.get("mirrors") or ())) if head_first else (),
@@ -113,7 +116,7 @@ def _checksum(downloads: Downloads, entry: Entry, *, bare: bool) -> str:
         return ""
 
 
-def _add_image(downloads: Downloads, entry: Entry, variables: Variables, *, pre_pull: bool) -> None:
+def _add_image(downloads: Downloads, entry: Entry, variables: HostVariables, *, pre_pull: bool) -> None:
     if fault := entry.fault_in("enabled", "repo", "tag", "sha256"):
         downloads.hidden_images[entry.name] = fault
         return
@@ -127,20 +130,20 @@ def _add_image(downloads: Downloads, entry: Entry, variables: Variables, *, pre_
             image,
             reference=f"{repo}@sha256:{digest}" if digest else image.reference,
             puller=_puller(variables),
-            always_pull=bool(variables.get("download_always_pull")),
+            always_pull=variables.download_always_pull,
         )
     )
 
 
-def _puller(variables: Variables) -> Puller:
-    if variables.get("container_manager") != "containerd":
+def _puller(variables: HostVariables) -> Puller:
+    if variables.container_manager != "containerd":
         return Puller.DAEMON
     return Puller.CTR if "/ctr " in str(variables.written("nerdctl_image_pull_command")) else Puller.CLIENT
 
 
-def _add_kube_proxy(downloads: Downloads, table: Table, variables: Variables) -> None:
+def _add_kube_proxy(downloads: Downloads, table: Table, variables: HostVariables) -> None:
     """The table leaves it out for workers: only a control plane asks kubeadm for its list of images."""
-    if not variables.get("kube_proxy_deployed", True):
+    if not variables.kube_proxy_deployed:
         return
     name = "kubeadm_image_repo" if "kubeadm_image_repo" in variables else "kube_image_repo"
     repo, version = variables.attempt(name), variables.attempt("kube_version")

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..._ansible.variables import Variables
 from .checkout import Kubespray
-from .facts import HOSTNAME, AddressFact
+from .facts import HOSTNAME
+from .features import AddressFact
 from .proxies import generates_no_proxy
+from .variables import HostVariables
 
 GUARD = "its guard against --limit"
 
@@ -28,40 +29,31 @@ class FactNeed:
         return hosts[:1] if self.only_first else hosts
 
 
-def fact_needs(kubespray: Kubespray, kind: AddressFact, variables: Variables) -> Iterator[FactNeed]:
+def fact_needs(kubespray: Kubespray, kind: AddressFact, variables: HostVariables) -> Iterator[FactNeed]:
     """`variables` are those of the new worker. The need with the plainest reason comes first."""
     address = kind.value
-    if variables.optional("loadbalancer_apiserver_localhost"):
+    if variables.loadbalancer_apiserver_localhost:
         yield FactNeed(address, ("kube_control_plane",), "the worker's local API proxy")
-    elif variables.optional("loadbalancer_apiserver") is None:
+    elif variables.loadbalancer_apiserver is None:
         yield FactNeed(address, ("kube_control_plane",), "the address to join", only_first=True)
-    if variables.optional("kube_network_plugin") == "calico" and variables.optional("calico_datastore") == "etcd":
+    if variables.kube_network_plugin == "calico" and variables.calico_datastore == "etcd":
         yield FactNeed(address, ("etcd",), "calico's etcd endpoints")
     if generates_no_proxy(variables):
         yield from _no_proxy(kubespray, address, variables)
     allows_nodes = "kube_node_addresses" in str(variables.written("kubelet_secure_addresses"))
-    if allows_nodes and variables.optional("kubelet_systemd_hardening"):
+    if allows_nodes and variables.kubelet_systemd_hardening:
         fact = "main_ips" if kind is AddressFact.MAIN else address
         yield FactNeed(fact, ("k8s_cluster", "etcd"), "kubelet_systemd_hardening")
     if kind is AddressFact.DEFAULT:
-        only_first = limits_fallback_ips(kubespray)
+        only_first = kubespray.features.limits_fallback_ips
         groups = ("kube_control_plane",) if only_first else ("k8s_cluster", "etcd", "calico_rr")
         yield FactNeed(address, groups, "fallback_ips", only_first)
-    guard = kubespray.text("kubernetes/preinstall/tasks/*verify-settings.y*ml")
-    if "uncached_hosts" in guard and not variables.optional("ignore_assert_errors"):
-        group = "k8s_cluster" if "groups['k8s_cluster'] | difference" in guard else "all"
+    if (group := kubespray.features.guarded_group) and not variables.ignore_assert_errors:
         yield FactNeed(AddressFact.DEFAULT.value, (group,), GUARD)
 
 
-def limits_fallback_ips(kubespray: Kubespray) -> bool:
-    """Whether, under a limit, fallback_ips holds only the play's hosts and the first control plane."""
-    return "ansible_limit" in kubespray.text("*/tasks/fallback_ips.yml")
-
-
-def _no_proxy(kubespray: Kubespray, address: str, variables: Variables) -> Iterator[FactNeed]:
-    tasks = kubespray.text("*/tasks/no_proxy.yml")
-    workers = "k8s_cluster" if "'k8s_cluster'" in tasks else "kube_node"
+def _no_proxy(kubespray: Kubespray, address: str, variables: HostVariables) -> Iterator[FactNeed]:
     groups = ("kube_control_plane", "etcd", "calico_rr")
-    wanted = groups if variables.optional("no_proxy_exclude_workers") else (*groups, workers)
-    facts = (address, HOSTNAME) if f"hostvars[item]['{HOSTNAME}']" in tasks else (address,)
+    wanted = groups if variables.no_proxy_exclude_workers else (*groups, kubespray.features.no_proxy_group)
+    facts = (address, HOSTNAME) if kubespray.features.no_proxy_needs_host_names else (address,)
     return (FactNeed(fact, wanted, "the no_proxy that it generates") for fact in facts)

@@ -6,32 +6,30 @@
 from __future__ import annotations
 
 import base64
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from ....module_utils._core.errors import InputError
 from ....module_utils._http.model import Environment, KeyPair, Login
 from ....module_utils._probes.artifacts.model import Endpoint, Engine, Registry, Runtime
-from ..._ansible.variables import Variables, flag
+from ..._ansible.variables import flag
 from .checkout import Kubespray
 from .proxies import daemon_environment
+from .variables import HostVariables
 
 _Entry = Mapping[str, Any]
 
-_TEMPLATES = "container-engine/containerd/templates"
 
-
-def engine_of(variables: Variables) -> Engine:
-    name = variables.get("container_manager")
+def engine_of(variables: HostVariables) -> Engine:
+    name = variables.container_manager
     if name not in [engine.value for engine in Engine]:
         raise InputError(f"container_manager is '{name}'; expected containerd, crio or docker")
     return Engine(name)
 
 
-def runtime_for(variables: Variables, kubespray: Kubespray) -> Runtime | None:
+def runtime_for(variables: HostVariables, kubespray: Kubespray) -> Runtime | None:
     """None where kubespray leaves the host's own runtime as it is."""
-    if not variables.get("deploy_container_engine", True):
+    if not variables.deploy_container_engine:
         return None
     engine = engine_of(variables)
     configure = {Engine.CONTAINERD: _containerd, Engine.CRIO: _crio, Engine.DOCKER: _docker}[engine]
@@ -43,29 +41,26 @@ def runtime_for(variables: Variables, kubespray: Kubespray) -> Runtime | None:
         raise InputError(f"the {engine.value} registry settings are not shaped as kubespray's docs show") from None
 
 
-def _containerd(variables: Variables, kubespray: Kubespray, environment: Environment) -> Runtime:
-    hosts_toml = kubespray.text(f"{_TEMPLATES}/hosts.toml.j2")
-    honoured = set(re.findall(r"\bmirror\.(\w+)", hosts_toml))
+def _containerd(variables: HostVariables, kubespray: Kubespray, environment: Environment) -> Runtime:
+    reads = kubespray.features.hosts_toml_reads
     registries = {}
-    for entry in variables.items("containerd_registries_mirrors", dict):
+    for entry in variables.containerd_registries_mirrors:
         # A key that this release's template does not read has no effect.
-        server = entry.get("server") if "item.server" in hosts_toml else None
-        mirrors = [{key: one[key] for key in one if key in honoured} for one in entry["mirrors"]]
+        server = entry.get("server") if reads("item.server") else None
+        mirrors = [{key: one[key] for key in one if reads(f"mirror.{key}")} for one in entry["mirrors"]]
         # Each prefix has one file, so its last entry wins.
         registries[entry["prefix"]] = Registry(
             entry["prefix"], tuple(map(_containerd_mirror, mirrors)), Endpoint(server or f"https://{entry['prefix']}")
         )
     first_series = str(variables.attempt("containerd_version")).startswith("1.")
-    config = (first_series and kubespray.text(f"{_TEMPLATES}/config-v1.toml.j2")) or kubespray.text(
-        f"{_TEMPLATES}/config.toml.j2"
-    )
-    logins = variables.items("containerd_registry_auth", dict) if "containerd_registry_auth" in config else []
+    config = kubespray.features.containerd_config_uses(first_series=first_series)
+    logins = variables.containerd_registry_auth if "containerd_registry_auth" in config or not config else []
     return Runtime(
         Engine.CONTAINERD,
         tuple(registries.values()),
         _logins(logins),
         environment=environment,
-        config_dir=variables.get("containerd_cfg_dir", ""),
+        config_dir=variables.containerd_cfg_dir,
     )
 
 
@@ -81,7 +76,7 @@ def _containerd_mirror(mirror: _Entry) -> Endpoint:
     )
 
 
-def _crio(variables: Variables, _kubespray: Kubespray, environment: Environment) -> Runtime:
+def _crio(variables: HostVariables, _kubespray: Kubespray, environment: Environment) -> Runtime:
     def location(entry: _Entry) -> Endpoint:
         return Endpoint(entry["location"], skip_verify=flag(entry.get("insecure")))
 
@@ -93,20 +88,18 @@ def _crio(variables: Variables, _kubespray: Kubespray, environment: Environment)
             blocked=flag(entry.get("blocked")),
             unqualified=bool(entry.get("unqualified")),
         )
-        for entry in variables.items("crio_registries", dict)
+        for entry in variables.crio_registries
     )
-    logins = _logins(variables.items("crio_registry_auth", dict))
-    return Runtime(
-        Engine.CRIO, registries, logins, tuple(variables.items("crio_insecure_registries", str)), environment
-    )
+    logins = _logins(variables.crio_registry_auth)
+    return Runtime(Engine.CRIO, registries, logins, tuple(variables.crio_insecure_registries), environment)
 
 
-def _docker(variables: Variables, _kubespray: Kubespray, environment: Environment) -> Runtime:
-    mirrors = tuple(map(Endpoint, variables.items("docker_registry_mirrors", str)))
+def _docker(variables: HostVariables, _kubespray: Kubespray, environment: Environment) -> Runtime:
+    mirrors = tuple(map(Endpoint, variables.docker_registry_mirrors))
     return Runtime(
         Engine.DOCKER,
         (Registry("docker.io", mirrors),) if mirrors else (),
-        insecure=tuple(variables.items("docker_insecure_registries", str)),
+        insecure=tuple(variables.docker_insecure_registries),
         environment=environment,
     )
 

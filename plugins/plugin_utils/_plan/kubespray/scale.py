@@ -14,7 +14,6 @@ from ....module_utils._probes.join.model import Join
 from ..._ansible.inventory import Inventory
 from ..._ansible.playbook import Playbook
 from ..._ansible.templates import as_text
-from ..._ansible.variables import Variables
 from ..model import CONTROLLER, ArtifactPlan, Fetch
 from ..pin_faults import TableFaults
 from .addresses import Addresses
@@ -27,6 +26,7 @@ from .pins import pins_for
 from .proxies import download_environment, with_no_proxy
 from .runtime import engine_of, runtime_for
 from .table import read_table
+from .variables import HostVariables
 
 
 class Scale:
@@ -44,18 +44,18 @@ class Scale:
         self._kubespray = kubespray
         self._playbook = playbook
         self._facts = facts
-        self._addresses = Addresses(inventory, kubespray, playbook.view(facts), live_addresses)
+        self._addresses = Addresses(inventory, kubespray, HostVariables.of(playbook.view(facts)), live_addresses)
         self.control_planes: Mapping[str, str] = {
             host: self._addresses.access_address(host) for host in inventory.group("kube_control_plane")
         }
-        self._view = playbook.view(facts, self._addresses.facts)
+        self._view = HostVariables.of(playbook.view(facts, self._addresses.facts))
         self._reader = CacheReader()
-        self._variables: dict[str, Variables] = {}
+        self._variables: dict[str, HostVariables] = {}
         self._in_play = frozenset(inventory.play_hosts)
         self._workers = [host for host in inventory.group("kube_node") if host in self._in_play]
         self._fallback_ips = as_text({host: address for host, address in self.control_planes.items() if address})
 
-    def variables(self, host: str) -> Variables:
+    def variables(self, host: str) -> HostVariables:
         """A host's variables once the tasks that come before the downloads have run."""
         if host not in self._variables:
             variables = self._view(host).over({"fallback_ips": self._fallback_ips})
@@ -76,7 +76,7 @@ class Scale:
         own, *others = plan.fetches
         return replace(plan, fetches=(replace(own, by=host), *others))
 
-    def _artifacts(self, variables: Variables) -> ArtifactPlan:
+    def _artifacts(self, variables: HostVariables) -> ArtifactPlan:
         """With no host's name in it, so that hosts with equal inputs can share it."""
         engine_of(variables)
         table = read_table(variables)
@@ -92,7 +92,7 @@ class Scale:
         faults = TableFaults([*table.faults, *downloads.faults], own.architecture, len(table.entries))
         return ArtifactPlan((Fetch("", own), *others), faults, cache, downloads.hidden_files, downloads.hidden_images)
 
-    def _routes(self, variables: Variables) -> Artifacts:
+    def _routes(self, variables: HostVariables) -> Artifacts:
         environment = download_environment(variables)
         return Artifacts(
             _architecture(variables),
@@ -102,9 +102,9 @@ class Scale:
         )
 
     def _through_cache(
-        self, variables: Variables, cache: Cache, downloads: Downloads
+        self, variables: HostVariables, cache: Cache, downloads: Downloads
     ) -> tuple[Cache, tuple[Fetch, ...]]:
-        by = str(variables.get("download_delegate"))
+        by = variables.download_delegate
         routes = self._routes(variables)
         delegated = delegate(cache, downloads, routes.architecture, list(self._batches(cache, by)), self._reader)
         if not (delegated.files or delegated.images):
@@ -116,7 +116,7 @@ class Scale:
     def _batches(self, cache: Cache, by: str) -> Iterator[Batch]:
         first = next(iter(self.control_planes), "")
         own_play = cache.run_once and not cache.localhost and first in self._in_play and first in self._facts
-        if own_play and not self.variables(first).get("skip_downloads"):
+        if own_play and not self.variables(first).skip_downloads:
             yield self._batch(first, all_groups=first == by, reaches_cache=first == by)
         # A joined worker in the limit may come first, but only the new ones have facts here.
         if leader := next((host for host in self._workers if host in self._facts), None):
@@ -128,5 +128,5 @@ class Scale:
         return Batch(_architecture(variables), downloads, reaches_cache)
 
 
-def _architecture(variables: Variables) -> str:
-    return str(variables.get("image_arch", ""))
+def _architecture(variables: HostVariables) -> str:
+    return variables.image_arch

@@ -12,9 +12,10 @@ from typing import Any
 
 from ....module_utils._core.versions import find_version
 from ..._ansible.template_inputs import names_in
-from ..._ansible.variables import Failure, Variables
+from ..._ansible.variables import Failure
 from ..pin_faults import Cause, Fault
 from .faults import faults_of, pins_of, printable, source_of
+from .variables import HostVariables
 
 _LOCATION = ("url", "mirrors", "repo", "tag")
 
@@ -43,12 +44,12 @@ class Table:
     faults: tuple[Fault, ...]
 
 
-def read_table(variables: Variables) -> Table:
+def read_table(variables: HostVariables) -> Table:
     """Every entry, enabled or not: kubespray templates the whole table before it looks at any of them."""
     return variables.once(read_table, lambda: _read(variables))
 
 
-def _read(variables: Variables) -> Table:
+def _read(variables: HostVariables) -> Table:
     defaults = _entry(variables, "download_defaults", variables.written("download_defaults"), {})
     entries: dict[str, Entry] = {}
     faults = [fault for found in defaults.faults.values() for fault in found]
@@ -72,7 +73,7 @@ def _read(variables: Variables) -> Table:
     )
 
 
-def _entry(variables: Variables, name: str, written: object, defaults: Mapping[str, Any]) -> Entry:
+def _entry(variables: HostVariables, name: str, written: object, defaults: Mapping[str, Any]) -> Entry:
     if not isinstance(written, Mapping):
         value = variables.evaluate(written)
         if isinstance(value, Mapping):
@@ -88,27 +89,27 @@ def _entry(variables: Variables, name: str, written: object, defaults: Mapping[s
     return Entry(name, fields, written, faults)
 
 
-def _doubled_v(variables: Variables, entry: Entry) -> Iterator[Fault]:
+def _doubled_v(variables: HostVariables, entry: Entry) -> Iterator[Fault]:
     """A leading v that no table catches, as in a pin that only goes into a tag. It harms only what is fetched."""
     key = "tag" if entry.fields.get("container") else "url"
     if not (entry.fields.get("enabled") and re.search(r"\bvv\d", str(entry.fields.get(key)))):
         return
-    if variables.get("skip_downloads") or set(variables.get("group_names")).isdisjoint(entry.fields.get("groups", ())):
+    if variables.skip_downloads or set(variables.group_names).isdisjoint(entry.fields.get("groups", ())):
         return
     for pin in pins_of(variables, entry.written.get(key)):
         if re.match(r"v\d", str(value := variables.attempt(pin))):
             yield Fault(Cause.LEADING_V, source_of(variables, pin), printable(value), entry=entry.name)
 
 
-def _too_old(variables: Variables) -> Iterator[Fault]:
+def _too_old(variables: HostVariables) -> Iterator[Fault]:
     version, oldest = variables.attempt("kube_version"), variables.attempt("kube_version_min_required")
-    if isinstance(version, str) and isinstance(oldest, str) and not variables.get("ignore_assert_errors"):
+    if isinstance(version, str) and isinstance(oldest, str) and not variables.ignore_assert_errors:
         ours, theirs = find_version(version), find_version(oldest)
         if ours and theirs and ours < theirs:
             yield Fault(Cause.TOO_OLD, "kube_version", printable(version), detail=oldest)
 
 
-def _explained(variables: Variables, fault: Fault, blamed: Mapping[str, Fault]) -> Fault:
+def _explained(variables: HostVariables, fault: Fault, blamed: Mapping[str, Fault]) -> Fault:
     if fault.cause is Cause.UNRESOLVED:
         for pin in pins_of(variables, variables.written(fault.variable)):
             if pin in blamed:
@@ -117,7 +118,7 @@ def _explained(variables: Variables, fault: Fault, blamed: Mapping[str, Fault]) 
 
 
 def _with_blame(
-    variables: Variables, entry: Entry, blamed: Mapping[str, Fault], misspelt: Mapping[str, Fault]
+    variables: HostVariables, entry: Entry, blamed: Mapping[str, Fault], misspelt: Mapping[str, Fault]
 ) -> Entry:
     faults = {key: tuple(_explained(variables, one, blamed) for one in found) for key, found in entry.faults.items()}
     for key in _LOCATION if misspelt else ():

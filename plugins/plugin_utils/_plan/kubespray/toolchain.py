@@ -47,18 +47,14 @@ class Toolchain:
 
 
 def read_toolchain(kubespray: Kubespray) -> Toolchain:
-    bounds = dict(
-        re.findall(r"(\w+)_ansible_version: *['\"]?([\d.]+)", kubespray.file("playbooks/ansible_version.yml"))
-    )
-    tasks = [kubespray.text(f"{role}/{folder}/*") for role in _WORKER_ROLES for folder in ("tasks", "templates")]
+    tasks = [kubespray.files.text(f"{role}/{folder}/*") for role in _WORKER_ROLES for folder in ("tasks", "templates")]
     collections = sorted({name for text in tasks for name in _COLLECTION.findall(text)})
-    defaults = kubespray.text("kubespray?defaults/defaults/main/*")
+    defaults = kubespray.files.text("kubespray?defaults/defaults/main/*")
     reads_bare_facts = any(fact in text for text in (defaults, *tasks) for fact in _BARE_FACTS)
     return Toolchain(
         ansible_version,
-        bounds.get("minimal", ""),
-        bounds.get("maximal", ""),
-        tuple(_packages(kubespray.file("requirements.txt"))),
+        *kubespray.features.ansible_bounds,
+        tuple(_packages(kubespray.files.text("../requirements.txt"))),
         tuple(name for name in collections if not _has_collection(name)),
         str(kubespray.path / "requirements.txt"),
         tuple(name for name in unusual_settings() if reads_bare_facts or "facts" not in name),

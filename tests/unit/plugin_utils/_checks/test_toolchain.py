@@ -28,7 +28,7 @@ def test_verdicts(core, packages, collections, expected):
 def test_what_a_checkout_asks_for(tmp_path):
     files = {
         "requirements.txt": "--no-index\nansible==1.0\n# why\n\nabsent-package>=2  # why\nold; python_version < '3'\n",
-        "playbooks/ansible_version.yml": "minimal_ansible_version: 2.15.5 # why\nmaximal_ansible_version: '2.17.0'\n",
+        "playbooks/ansible_version.yml": "- vars: {minimal_ansible_version: 2.15.5, maximal_ansible_version: '2.17.0'}",
         "roles/download/tasks/main.yml": "- community.absent.module:\n- ansible.builtin.copy:\n",
     }
     for name, text in files.items():

@@ -47,4 +47,4 @@ def test_an_old_release_is_refused(checkout):
 
 
 def test_a_roles_downloads_include_its_dependencies(checkout):
-    assert find_kubespray("ks").downloads_of("container-engine/containerd") == ("runc", "crictl", "containerd")
+    assert find_kubespray("ks").features.downloads_of("container-engine/containerd") == ("runc", "crictl", "containerd")

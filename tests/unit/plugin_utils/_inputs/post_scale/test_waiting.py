@@ -4,13 +4,15 @@ from types import SimpleNamespace
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import Arrivals, Expected
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Cluster
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale import waiting
 
 
 def test_a_host_whose_name_looks_like_a_token_is_named(monkeypatch):
     hosts, lines = {"w1": "worker.internalcluster1"}, []
     monkeypatch.setattr(waiting, "say", lines.append)
-    cluster = SimpleNamespace(hosts=(), failures={}, ask=lambda *_, **__: Arrivals(0))
+    cluster = Cluster(None, Settings(), (), None)
+    cluster.ask = lambda *_, **__: Arrivals(0)
     run = SimpleNamespace(cluster=cluster, settings=lambda host=None: Settings())
     watcher = SimpleNamespace(suspects=(), hopeless=set(), collect=lambda *_, **__: None)
     watcher.send = watcher.hopeless.update
