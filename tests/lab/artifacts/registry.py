@@ -17,7 +17,7 @@ class Shelf:
 
     def __call__(self, request: Request) -> Answer:
         body = self.content.get(urlsplit(request.path).path)
-        return Answer(404) if body is None else Answer(200, body, {"Docker-Content-ClusterState": _digest(body)})
+        return Answer(404) if body is None else Answer(200, body, {"Docker-Content-Digest": _digest(body)})
 
     def push(self, name: str, *architectures: str, index: bool = True) -> str:
         """Publish `repository:tag`, and return its digest."""

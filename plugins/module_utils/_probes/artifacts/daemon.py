@@ -23,7 +23,7 @@ _SOCKETS = {
 _LISTINGS = {
     Engine.CONTAINERD: ("ctr", "--namespace=k8s.io", "images", "list", "--quiet"),
     Engine.CRIO: ("crictl", f"--runtime-endpoint=unix://{_SOCKETS[Engine.CRIO]}", "images", "--verbose"),
-    Engine.DOCKER: ("docker", "images", "--format={{.Repository}}:{{.Tag}} {{.Repository}}@{{.ClusterState}}"),
+    Engine.DOCKER: ("docker", "images", "--format={{.Repository}}:{{.Tag}} {{.Repository}}@{{.Digest}}"),
 }
 
 

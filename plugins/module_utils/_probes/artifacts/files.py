@@ -160,9 +160,9 @@ def _answer(reply: Reply, method: str, login: Login) -> str:
         passwords.add_password(None, reply.url.netloc, login.username, login.password)
         request = Request(reply.url.geturl(), method=method)  # noqa: S310 - only the handler reads it
         try:
-            return f"ClusterState {HTTPDigestAuthHandler(passwords).get_authorization(request, challenges['digest'])}"
+            return f"Digest {HTTPDigestAuthHandler(passwords).get_authorization(request, challenges['digest'])}"
         except (OSError, ValueError):
-            raise reply.status_error(" with a kind of ClusterState login that get_url cannot answer") from None
+            raise reply.status_error(" with a kind of Digest login that get_url cannot answer") from None
     if "basic" not in challenges:
         raise reply.status_error(" without offering a Basic login, so get_url sends one only with force_basic_auth")
     return basic(login)

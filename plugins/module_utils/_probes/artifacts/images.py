@@ -63,7 +63,7 @@ class Pull:
         quota_low = _quota_is_low(head)
         if not quota_low:
             try:
-                self._descend(resolver, head.headers.get("Docker-Content-ClusterState", ""))
+                self._descend(resolver, head.headers.get("Docker-Content-Digest", ""))
             except _NoSourceError as error:
                 # Kubespray's last resort for docker.io is a web site, which says yes to any HEAD.
                 if error.misses[0].failure.cause is Cause.NOT_THE_FILE:

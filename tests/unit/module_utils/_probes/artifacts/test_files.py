@@ -131,7 +131,7 @@ def test_a_digest_login(serve, verdict):
 
     def script(request):
         proof = md5(f"{md5('reader:mirror:s3cret')}:n0nce:{md5(f'GET:{request.path}')}")
-        challenge = Answer(401, headers={"WWW-Authenticate": 'ClusterState realm="mirror", nonce="n0nce"'})
+        challenge = Answer(401, headers={"WWW-Authenticate": 'Digest realm="mirror", nonce="n0nce"'})
         return healthy(request) if proof in request.headers.get("Authorization", "") else challenge
 
     assert verdict(files=kubelet(serve(script).url, login=LOGIN)) == "pass"

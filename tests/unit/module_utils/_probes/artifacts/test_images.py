@@ -256,7 +256,7 @@ def test_half_of_a_quota_is_left_for_real_pulls(serve, shelf, route, verdict, le
         (Answer(200, b'{"status": "ok"}'), "fail/not_the_file"),
         (Answer(200, b"[" * 100_000), "fail/not_the_file"),
         (Answer(200, b'{"manifests": [{"digest": "../../x"}]}'), "fail/not_the_file"),
-        (Answer(200, b"{}", {"Docker-Content-ClusterState": "sha256:" + "0" * 64}), "fail/not_the_file"),
+        (Answer(200, b"{}", {"Docker-Content-Digest": "sha256:" + "0" * 64}), "fail/not_the_file"),
         (Answer(200, b'{"manifests": []}'), "fail/architecture"),
         (Answer(200, b'{"schemaVersion": 1}'), "unknown/invalid"),
         (Answer(429), "fail/rate_limited"),
