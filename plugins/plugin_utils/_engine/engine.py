@@ -169,8 +169,11 @@ def providers_in(folder: str) -> dict[object, Function]:
     """By the type that each provides."""
     names = ["run", *(f"{folder}.{source.stem}" for source in sorted((_INPUTS / folder).glob("*.py")))]
     modules = [import_module(f".._inputs.{name}", __package__) for name in names]
-    found = (each for module in modules for each in vars(module).values() if getattr(each, "provides", None) is True)
-    return {_hints(provider)["return"]: provider for provider in found}
+    providers: dict[object, Function] = {}
+    for each in (each for module in modules for each in vars(module).values() if hasattr(each, "provided_parts")):
+        parts = {kind: partial(each, part=name) for kind, name in each.provided_parts.items()}
+        providers |= parts or {_hints(each)["return"]: each}
+    return providers
 
 
 @cache
@@ -179,4 +182,5 @@ def _hints(function: Function) -> dict[str, Any]:
 
 
 def _parameters(function: Function) -> dict[str, Any]:
-    return {name: kind for name, kind in _hints(function).items() if name != "return"}
+    own, given = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
+    return {name: kind for name, kind in _hints(own).items() if name not in ("return", *given)}

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NewType, TypeVar
 
 from ...module_utils._core.findings import Finding
@@ -49,5 +49,14 @@ def provides(function: _Provider) -> _Provider:
     - `Each[X]`: X of every host.
     - `Annotated[Sequence[Finding], "an.id"]`: what that check has found.
     """
-    function.provides = True  # type: ignore[attr-defined]
-    return function
+    return provides_parts({})(function)
+
+
+def provides_parts(parts: Mapping[object, str]) -> Callable[[_Provider], _Provider]:
+    """Likewise for a function that gives several inputs. Its parameter `part` gets the name that `parts` has for one."""
+
+    def declare(function: _Provider) -> _Provider:
+        function.provided_parts = parts  # type: ignore[attr-defined]
+        return function
+
+    return declare

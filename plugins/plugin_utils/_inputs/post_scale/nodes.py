@@ -15,7 +15,7 @@ from ....module_utils._kube.arrival.model import Arrivals, Expected, NodeState
 from ....module_utils._kube.arrival.smoke import Smoke
 from ....module_utils._kube.arrival.use import NodeReadings
 from ....module_utils._kube.snapshot import Snapshot
-from ..._engine.inputs import BlockedError, Host, Hosts, MissingError, provides
+from ..._engine.inputs import BlockedError, Host, Hosts, MissingError, provides, provides_parts
 from ..cluster import ClusterAccess, Scope
 from .expectation import NodeSpec
 from .observations import Observations
@@ -45,11 +45,11 @@ def scope(observed: Observations) -> Scope:
     return Scope(observed.limit)
 
 
-@provides
-def access(observed: Observations) -> ClusterAccess:
-    if observed.access is None:
+@provides_parts({ClusterAccess: "access", Expected: "expected", NodeReadings: "readings", Smoke: "smoke"})
+def observed_part(observed: Observations, part: str) -> object:
+    if getattr(observed, part) is None:
         raise MissingError
-    return observed.access
+    return getattr(observed, part)
 
 
 @provides
@@ -59,16 +59,6 @@ def arrivals(observed: Observations) -> Arrivals:
     if observed.access or not observed.unfit:
         raise BlockedError("cluster.health" if observed.access else "inventory.scope")
     raise MissingError
-
-
-@provides
-def expected(observed: Observations) -> Expected:
-    return observed.expected
-
-
-@provides
-def readings(observed: Observations) -> NodeReadings:
-    return observed.readings
 
 
 @provides
@@ -105,13 +95,6 @@ def clues(name: NodeName, observed: Observations) -> Clues:
 @provides
 def node_spec(name: NodeName, observed: Observations) -> NodeSpec:
     return observed.specs.get(name, NodeSpec())
-
-
-@provides
-def smoke(observed: Observations) -> Smoke:
-    if observed.smoke is None:
-        raise MissingError
-    return observed.smoke
 
 
 @provides

@@ -19,12 +19,20 @@ from ....module_utils._kube.state import ClusterQuestion, ClusterState
 from ....module_utils._kube.tokens import ClusterInfo, Token, parse_token
 from ....module_utils._probes.together import run_probes
 from ..._ansible.private_modules import private_module
-from ..._engine.inputs import BlockedError, Each, Host, MissingError, provides
+from ..._engine.inputs import BlockedError, Each, Host, MissingError, provides, provides_parts
 from ..cluster import ClusterAccess, Scope
 from ..run import Run
 from .canary import CanaryToken, GivenToken
 from .hosts import Candidates, Contact, ask_cluster
 
+_PARTS: dict[object, str] = {
+    Sequence[Node]: "nodes",
+    Sequence[DaemonSet]: "daemonsets",
+    LiveSettings: "settings",
+    Ipam: "ipam",
+    ClusterInfo: "cluster_info",
+    Readiness: "readiness",
+}
 _ALL_BUT_NODES = tuple(part.name for part in fields(ClusterState) if part.name not in ("nodes", "unread"))
 
 JoinedHosts = NewType("JoinedHosts", tuple[str, ...])
@@ -64,34 +72,11 @@ def cluster_state(read: Reading) -> ClusterState:
     return read.cluster
 
 
-@provides
-def nodes(cluster: ClusterState) -> Sequence[Node]:
-    return _with(cluster, "nodes").nodes
-
-
-@provides
-def daemonsets(cluster: ClusterState) -> Sequence[DaemonSet]:
-    return _with(cluster, "daemonsets").daemonsets
-
-
-@provides
-def live_settings(cluster: ClusterState) -> LiveSettings:
-    return _with(cluster, "settings").settings
-
-
-@provides
-def ipam(cluster: ClusterState) -> Ipam:
-    return _with(cluster, "ipam").ipam
-
-
-@provides
-def cluster_info(cluster: ClusterState) -> ClusterInfo:
-    return _with(cluster, "cluster_info").cluster_info
-
-
-@provides
-def readiness(cluster: ClusterState) -> Readiness:
-    return _with(cluster, "readiness").readiness
+@provides_parts(_PARTS)
+def cluster_part(cluster: ClusterState, part: str) -> object:
+    if part in cluster.unread:
+        raise MissingError(unread(f"the cluster's {part.replace('_', '-')}", cluster.unread[part]))
+    return getattr(cluster, part)
 
 
 @provides
@@ -117,9 +102,3 @@ def nodes_by_name(nodes: Sequence[Node] | None) -> NodesByName:
     if nodes is None:
         raise BlockedError("inventory.scope")
     return NodesByName({node.name: node for node in nodes})
-
-
-def _with(cluster: ClusterState, part: str) -> ClusterState:
-    if part in cluster.unread:
-        raise MissingError(unread(f"the cluster's {part.replace('_', '-')}", cluster.unread[part]))
-    return cluster

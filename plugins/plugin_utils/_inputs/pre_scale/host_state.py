@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NewType
+from typing import Annotated, Any, NewType
 
 from ....module_utils._core.findings import Finding, Status, problem, skipped
 from ....module_utils._kube.nodes import Node
@@ -23,7 +23,7 @@ from ....module_utils._probes.host.system import Identity, System
 from ....module_utils._probes.join.api_probes import plan_api_probes
 from ....module_utils._probes.join.model import Join
 from ....module_utils._probes.together import ProbeResults
-from ..._engine.inputs import BlockedError, Host, MissingError, Value, Wanted, provides
+from ..._engine.inputs import BlockedError, Host, MissingError, Wanted, provides, provides_parts
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, Needs
 from ..run import Run
 from .cluster import Joined
@@ -42,9 +42,8 @@ _PARTS: dict[object, str] = {
     Leftovers: "leftovers",
     Sequence[Listener]: "listeners",
     Resolvers: "resolvers",
-    Clock: "clock",
-    Packages: "packages",
 }
+"""The fields of HostState that are inputs as they are."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Membership:
 def state_question(needs: Needs, join: Join | None, info: ClusterInfo | None, wanted: Wanted) -> StateQuestion:
     api_probes = plan_api_probes(join, info, None) if join and info else ()
     return StateQuestion(
-        parts=tuple(part for kind, part in _PARTS.items() if kind in wanted),
+        parts=tuple(part for kind, part in {**_PARTS, Clock: "clock", Packages: "packages"}.items() if kind in wanted),
         config_dir=needs.config_dir,
         cert_dir=needs.cert_dir,
         modules=tuple(module.name for module in needs.system.modules),
@@ -78,41 +77,20 @@ def host_state(_asked: StateQuestion, results: ProbeResults) -> HostState:
     return results.state
 
 
-@provides
-def system(state: HostState) -> System:
-    return _read(state.system, state, "system")
-
-
-@provides
-def identity(state: HostState) -> Identity:
-    return _read(state.identity, state, "identity")
-
-
-@provides
-def volumes(state: HostState) -> Volumes:
-    return _read(state.volumes, state, "volumes")
-
-
-@provides
-def leftovers(state: HostState) -> Leftovers:
-    return _read(state.leftovers, state, "leftovers")
-
-
-@provides
-def listeners(state: HostState) -> Sequence[Listener]:
-    return _read(state.listeners, state, "listeners")
-
-
-@provides
-def resolvers(state: HostState) -> Resolvers:
-    return Resolvers(_read(state.resolvers, state, "resolvers"))
+@provides_parts(_PARTS)
+def state_part(state: HostState, part: str) -> Any:
+    if getattr(state, part) is None:
+        message = f"the host's {part} could not be read: {state.unread.get(part, 'it was not asked')}"
+        fix = "run with --become; if this stays, add the check to scaleguard_skip"
+        raise MissingError(problem(Status.UNKNOWN, "unreadable", message, fix=fix))
+    return getattr(state, part)
 
 
 @provides
 def clock(state: HostState, api: Annotated[Sequence[Finding], "network.api"]) -> Clock:
     if state.clock is None and any(each.status.blocks and each.root for each in api):
         raise BlockedError("network.api")
-    return _read(state.clock, state, "clock")
+    return state.clock or state_part(state, "clock")
 
 
 @provides
@@ -121,7 +99,7 @@ def packages(run: Run, needs: Needs, state: HostState) -> Packages:
         raise MissingError(skipped("no_kubespray", "a plain kubeadm join installs no packages"))
     if needs.packages is None:
         raise MissingError(skipped("other_manager", "packages are checked only where kubespray uses apt or dnf"))
-    return _read(state.packages, state, "packages")
+    return state.packages or state_part(state, "packages")
 
 
 @provides
@@ -144,11 +122,3 @@ def membership(
         return Membership()
     nodes()  # without them, `joined` says nothing
     return Membership(info().ca, run.node_name(host) or host, joined, readiness().now)
-
-
-def _read(value: Value | None, state: HostState, part: str) -> Value:
-    if value is None:
-        message = f"the host's {part} could not be read: {state.unread.get(part, 'it was not asked')}"
-        fix = "run with --become; if this stays, add the check to scaleguard_skip"
-        raise MissingError(problem(Status.UNKNOWN, "unreadable", message, fix=fix))
-    return value

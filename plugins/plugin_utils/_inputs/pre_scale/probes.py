@@ -21,7 +21,7 @@ from ....module_utils._probes.join.api_probes import plan_api_probes
 from ....module_utils._probes.join.model import Join
 from ....module_utils._probes.join.probe import ApiProbe, ApiResult, JoinQuestion
 from ....module_utils._probes.together import ProbeQuestion, ProbeResults, run_probes
-from ..._engine.inputs import BlockedError, Each, Host, MissingError, Wanted, provides
+from ..._engine.inputs import BlockedError, Each, Host, MissingError, Wanted, provides, provides_parts
 from ..._engine.remote import Call, Unreachable
 from ..._plan.agents import with_agents
 from ..._plan.extras import Extras
@@ -120,19 +120,10 @@ def own_results(probes: Sequence[Probe]) -> ProbeResults:
     return probes[0].answer
 
 
-@provides
-def file_probes(_planned: ArtifactPlan, _answered: ProbeResults, probes: Sequence[Probe]) -> FileProbes:
-    return FileProbes(probes)
-
-
-@provides
-def checksum_probes(_planned: ArtifactPlan, _answered: ProbeResults, probes: Sequence[Probe]) -> ChecksumProbes:
-    return ChecksumProbes(probes)
-
-
-@provides
-def image_probes(_planned: ArtifactPlan, _answered: ProbeResults, probes: Sequence[Probe]) -> ImageProbes:
-    return ImageProbes(probes)
+@provides_parts({FileProbes: "files", ChecksumProbes: "checksums", ImageProbes: "images"})
+def artifact_probes(_plan: ArtifactPlan, _answered: ProbeResults, probes: Sequence[Probe], part: str) -> object:  # noqa: ARG001
+    """They differ only in what `requests` asks for."""
+    return probes
 
 
 @provides
