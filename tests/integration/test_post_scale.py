@@ -145,7 +145,7 @@ def test_one_run_says_where_each_node_stopped_without_ssh(cluster, tmp_path, tra
     assert run.exit_code == 2
     assert f"NotReady: {TEMPLATE}" in run.stdout
     assert "the host could not be looked at" in run.stdout
-    assert "Nothing was changed but for 1 smoke pod, now removed." in run.stdout
+    assert "Nothing was changed except for 1 smoke pod, now removed." in run.stdout
     assert smoke_objects(cluster) == []
 
 

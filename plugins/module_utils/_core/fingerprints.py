@@ -9,6 +9,6 @@ import hashlib
 
 
 def fingerprint(identifier: str) -> str:
-    """Keeps the digest of a large cluster small, and a machine-id, which systemd holds confidential, on its host."""
+    """Keeps the answer of a large cluster small, and a machine-id, which systemd holds confidential, on its host."""
     text = identifier.strip().lower()
     return hashlib.sha256(text.encode()).hexdigest()[:12] if text else ""

@@ -56,7 +56,7 @@ class Ask:
 class _Server:
     slots: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(REQUESTS_PER_SERVER))
     has_answered: bool = False
-    silence: Failure | None = None
+    timed_out: Failure | None = None
     """Once a server has let a request time out and answered none, no other request waits for it."""
 
 
@@ -83,7 +83,7 @@ class Session:
             }
             jar_request = Request(url.geturl())  # noqa: S310 - only the jar reads it
             cookies.add_cookie_header(jar_request)
-            reply = self._insist(client, ask, url, {**headers, **jar_request.unredirected_hdrs})
+            reply = self._with_retries(client, ask, url, {**headers, **jar_request.unredirected_hdrs})
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return reply
             cookies.extract_cookies(_Headers(reply.headers), jar_request)  # type: ignore[arg-type]
@@ -96,7 +96,7 @@ class Session:
                 self._contexts[trust] = tls_context(trust)
             return self._contexts[trust]
 
-    def _insist(self, client: Client, ask: Ask, url: SplitResult, headers: Mapping[str, str]) -> Reply:
+    def _with_retries(self, client: Client, ask: Ask, url: SplitResult, headers: Mapping[str, str]) -> Reply:
         """Ask again after an error that may pass, unless the error itself was slow to come."""
         last_start = time.monotonic() + self.timeout / 2
         for pause in RETRY_PAUSES:
@@ -120,8 +120,8 @@ class Session:
             raise FetchError(late.timed_out())
 
         with server.slots:
-            if server.silence:
-                raise FetchError(server.silence)
+            if server.timed_out:
+                raise FetchError(server.timed_out)
             try:
                 (reply,) = side_by_side(
                     lambda it: it.run(ask.method, headers, ask.read),
@@ -135,9 +135,9 @@ class Session:
                     and exchange.stage is not Stage.BODY
                     and not server.has_answered
                 ):
-                    server.silence = error.failure
+                    server.timed_out = error.failure
                 raise
-            server.has_answered, server.silence = True, None
+            server.has_answered, server.timed_out = True, None
             return reply
 
 

@@ -26,7 +26,7 @@ def outcome(
         version = next(iter(cluster.api_servers), "")
         about["cluster"] = {"version": version, "server": cluster.cluster_info.server, "via": read.access.via}
     nodes = [node.name for node in cluster.nodes] if cluster else []
-    changes = "Nothing was changed but for the canary token." if canary and canary.token else "Nothing was changed."
+    changes = "Nothing was changed except for the canary token." if canary and canary.token else "Nothing was changed."
     shown = tuple(in_slice(run, nodes, findings)) if is_slice(run) else findings
     return Outcome(hosts or (), shown, about, changes, names=(*nodes, *map(run.node_name, hosts or ())))
 

@@ -13,7 +13,7 @@ CANARIES = "/api/v1/namespaces/kube-system/secrets?labelSelector=scaleguard.kube
 
 @pytest.fixture
 def traces():
-    with tempfile.TemporaryDirectory() as directory:  # tmp_path is too long for kubectl's socket
+    with tempfile.TemporaryDirectory() as directory:
         yield Traces(Path(directory))
 
 

@@ -63,7 +63,7 @@ def test_a_control_plane_that_is_lost_once_the_canary_exists(site, canaries, tra
 
     left = set() if returns else {("token.secret", "warn", "canary_left")}
     assert (run.exit_code, report.problems) == (2, {("cluster.health", "fail", "unreachable"), *left}), run.output
-    assert "Nothing was changed but for the canary token." in run.stdout
+    assert "Nothing was changed except for the canary token." in run.stdout
     assert len(canaries()) == len(left)
     assert (traces.processes(), traces.files()) == ({}, [])
 

@@ -98,7 +98,7 @@ def test_post_scale(site, cluster, nodes, traces):
         wait_until(pods, "the first run's smoke pod")
         firsts = pods()
         run = site.run("scaleguard.kube.post_scale", "--limit=worker6,worker7", "-e", "scaleguard_ready_timeout=1")
-        assert "Nothing was changed but for 1 smoke pod, now removed." in run.stdout, run.output
+        assert "Nothing was changed except for 1 smoke pod, now removed." in run.stdout, run.output
         assert pods() == firsts
         assert "\x1b" not in run.output
 

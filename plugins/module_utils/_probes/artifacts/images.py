@@ -42,16 +42,16 @@ class Pull:
         self._repositories = [Repository(session, source) for source in route.sources]
         self._stalled: dict[Repository, FetchError] = {}
 
-    def rehearse(self) -> ImageObservation:
+    def probe(self) -> ImageObservation:
         try:
-            return self._rehearse()
+            return self._probe()
         except _NoSourceError as error:
             misses = error.misses
         except FetchError as error:
             misses = (Miss("", error.failure),)
         return ImageObservation(misses=misses, ignored=self._route.ignored)
 
-    def _rehearse(self) -> ImageObservation:
+    def _probe(self) -> ImageObservation:
         for repository in self._repositories:
             # containerd gives up on the whole route when a file that any part of it names is missing.
             trust = repository.source.client.trust

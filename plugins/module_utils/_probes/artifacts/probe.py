@@ -111,7 +111,7 @@ class _Probe:
             raise FetchError(runtime)
         environment = runtime.environment if image.puller is Puller.DAEMON else self._client_environment
         route = route_of(image.reference, reference, runtime, image.puller, environment)
-        return Pull(self._session, route, reference, self.architecture).rehearse()
+        return Pull(self._session, route, reference, self.architecture).probe()
 
     def _ask_runtime(self) -> Runtime | Failure:
         """Once, on behalf of all the images."""

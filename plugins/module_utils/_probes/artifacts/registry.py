@@ -59,7 +59,7 @@ class Repository:
             return reply
         challenges = parse_challenges(reply.headers.get_all("WWW-Authenticate", ()))
         if not same_server(split_url(self.url(path)), reply.url):
-            return self._as_a_stranger(ask, reply, challenges)
+            return self._without_login(ask, reply, challenges)
         if "bearer" in challenges:
             self._credentials["Authorization"] = self._token(reply, challenges["bearer"], self._own_login())
         elif "basic" in challenges and self.source.login:
@@ -86,7 +86,7 @@ class Repository:
             return True
         return failure.cause is Cause.REFUSED and split_url(self.url("")).port is None
 
-    def _as_a_stranger(self, ask: Ask, refusal: Reply, challenges: Challenges) -> Reply:
+    def _without_login(self, ask: Ask, refusal: Reply, challenges: Challenges) -> Reply:
         """A registry may redirect to another, which gets no login of the first but may grant a token to anyone."""
         if "bearer" not in challenges:
             return refusal

@@ -23,7 +23,7 @@ from ..run import Run
 from .expectation import NodeSpec, expect, spec_of, unfit_hosts
 from .smoke import try_pods
 from .snapshot import take_snapshot
-from .waiting import patiently, wait
+from .waiting import wait, with_retries
 from .watcher import NodeWatcher
 
 _SMOKE_TIME = 60.0
@@ -79,7 +79,7 @@ def observe(run: Run) -> Observations:
     ready = [name for name in seen.names(expected) if stage_of(name, seen, expected) is Stage.DONE] if seen else []
     failed = sorted(set(seen.names(expected)) - set(ready)) if seen else []
     watcher.send(failed)
-    readings = patiently(run, deadline, partial(_read_use, run, observed, seen, ready, failed)) if seen else None
+    readings = with_retries(run, deadline, partial(_read_use, run, observed, seen, ready, failed)) if seen else None
     observed = replace(
         observed, access=replace(run.cluster.access(), via=run.cluster.via if readings else ""), before=before
     )

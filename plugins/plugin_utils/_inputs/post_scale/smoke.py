@@ -48,4 +48,4 @@ def changes_by(smoke: Smoke | None) -> str:
         done.append(f"{counted(len(smoke.pods), 'smoke pod')}, now removed")
     if smoke and smoke.swept:
         done.append(f"the removal of what {counted(smoke.swept, 'earlier run')} left")
-    return f"Nothing was changed but for {', and '.join(done)}." if done else "Nothing was changed."
+    return f"Nothing was changed except for {', and '.join(done)}." if done else "Nothing was changed."

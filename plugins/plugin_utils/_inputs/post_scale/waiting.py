@@ -27,7 +27,7 @@ Answer = TypeVar("Answer")
 SLICE = 14.0
 """With the start of a module, about 15 s."""
 _SHORT_SLICE = 4.0
-_TURNS_PER_LOOK = 4
+_TURNS_PER_READING = 4
 _AWAITED_FOR = {"node.agents": Stage.AGENTS, "node.spec": Stage.TAINTED, "node.kubelet_api": Stage.SERVING}
 
 
@@ -44,7 +44,7 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], watcher: NodeWa
     for turn in count():
         length = _SHORT_SLICE if turn < 2 or watcher.suspects else SLICE
         question = replace(question, seconds=max(min(length, started + timeout - time.monotonic()), 0))
-        seen = patiently(run, started + timeout, partial(_slice, run, question))
+        seen = with_retries(run, started + timeout, partial(_slice, run, question))
         if seen is None:
             break
         stages = {name: stage_of(name, seen, expected, question.awaited) for name in seen.names(expected)}
@@ -59,11 +59,11 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], watcher: NodeWa
             line = f"{spoken(now - started)} of {spoken(timeout)}: {_standing(seen, question, stages, hosts)}"
             tell(line, {*stages, *hosts.values(), *run.cluster.hosts})
         if not seen.outage:
-            watcher.send(lost if turn % _TURNS_PER_LOOK == 0 else watcher.suspects)
+            watcher.send(lost if turn % _TURNS_PER_READING == 0 else watcher.suspects)
     return None
 
 
-def patiently(run: Run, deadline: float, ask: Callable[[], Answer | None]) -> Answer | None:
+def with_retries(run: Run, deadline: float, ask: Callable[[], Answer | None]) -> Answer | None:
     """Retry while the API server is away, and say so now and then."""
     next_line = time.monotonic()
 

@@ -29,15 +29,15 @@ class NodeWatcher:
         self._calls: dict[str, Call[Kubelet]] = {}
         self.clues: dict[str, Clues] = {}
         self.hopeless: set[str] = set()
-        """Those on which two looks in a row found the same lasting fault. One look may catch a restart."""
+        """Those that showed the same lasting fault twice in a row. A single reading may catch a restart."""
 
     @property
     def suspects(self) -> list[str]:
-        """Those that a second look would give up."""
+        """Those that are given up if they show their fault again."""
         return [name for name, clues in self.clues.items() if is_hopeless(clues) and name not in self.hopeless]
 
     def send(self, names: Iterable[str]) -> None:
-        """The looks proceed whenever the run waits for an answer. A host that gave none is not asked again."""
+        """The calls go on whenever the run waits for an answer. A host that gave none is not asked again."""
         for name in names:
             known = name in self.hopeless or (name in self.clues and self.clues[name].unseen)
             if name in self._hosts and name not in self._calls and not known:
@@ -46,7 +46,7 @@ class NodeWatcher:
                 self._calls[name] = self._run.remote.ask(self._hosts[name], read_kubelet, question, seconds=seconds)
 
     def collect(self, names: Iterable[str], *, wait: bool) -> None:
-        """Take in the looks at `names`, and forget all other nodes, which have recovered."""
+        """Take in the answers of `names`, and forget all other nodes, which have recovered."""
         wanted = set(names)
         self.hopeless &= wanted
         self.clues = {name: clues for name, clues in self.clues.items() if name in wanted}
