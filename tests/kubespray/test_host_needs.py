@@ -74,3 +74,8 @@ def test_rocky_with_cilium(read):
 def test_without_kube_proxy_only_older_releases_load_its_modules(read, loads):
     needs, _assumed = read(UBUNTU, kube_proxy_remove=True, kube_proxy_mode="ipvs")
     assert ("ip_vs" in {module.name for module in needs.system.modules}) == loads
+
+
+def test_only_later_releases_can_ignore_a_sysctl_that_the_kernel_lacks(read, release):
+    needs, _assumed = read(UBUNTU, additional_sysctl=[{"name": "a.b", "value": 1}], sysctl_ignore_unknown_keys=True)
+    assert (needs.system.sysctls, needs.system.ignores_unknown_sysctls) == (("a.b",), release == "v2.31.0")

@@ -37,6 +37,9 @@ class SystemNeeds:
     kernels: Mapping[str, str] = field(default_factory=dict)
     """The oldest kernel that will do, by the feature that asks for it."""
     modules: tuple[KernelModule, ...] = ()
+    sysctls: tuple[str, ...] = ()
+    """The kernel's settings that the inventory asks for, as it spells them."""
+    ignores_unknown_sysctls: bool = False
 
 
 class Use(Enum):

@@ -18,7 +18,7 @@ from .listeners import Listener, read_listeners
 from .packages import PackageQuestion, Packages, read_packages
 from .port_probes import PortResult, probe_ports
 from .storage import Volume, read_volumes
-from .system import Identity, System, read_identity, read_resolvers, read_system
+from .system import Identity, System, read_identity, read_resolvers, read_sysctls, read_system
 from .tree import Tree
 
 
@@ -43,6 +43,7 @@ class HostState:
     """A part is None if it was not asked for, or could not be read; `unread` then says why."""
 
     system: Optional[System] = None
+    sysctls: Optional[Dict[str, str]] = None
     identity: Optional[Identity] = None
     volumes: Optional[Dict[str, Volume]] = None
     leftovers: Optional[Leftovers] = None
@@ -58,6 +59,7 @@ class HostState:
 def read_state(tree: Tree, question: StateQuestion, timeout: float) -> HostState:
     readers: dict[str, Callable[[], object]] = {
         "system": lambda: read_system(tree, question.modules),
+        "sysctls": lambda: read_sysctls(tree),
         "identity": lambda: read_identity(tree),
         "volumes": lambda: read_volumes(tree, question.directories),
         "leftovers": lambda: read_leftovers(tree, question.config_dir, question.cert_dir),

@@ -1,10 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""A host's init system, memory, kernel modules, identity and resolver files."""
+"""A host's init system, memory, kernel modules and settings, identity and resolver files."""
 
 from __future__ import annotations
 
+import errno
+import os
 import re
 from dataclasses import dataclass, field
 from enum import Enum
@@ -98,3 +100,12 @@ def _modules(tree: Tree, kernel: str, names: Tuple[str, ...]) -> Dict[str, Modul
         return ModuleState.DISABLED if name in disabled else ModuleState.PRESENT
 
     return {name: state(name.replace("-", "_")) for name in names}
+
+
+def read_sysctls(tree: Tree) -> Dict[str, str]:
+    """The names of the kernel's settings: for each directory below /proc/sys, its files with spaces between them."""
+    top = tree.path("/proc/sys")
+    found = {os.path.relpath(folder, top): " ".join(sorted(files)) for folder, _folders, files in os.walk(top) if files}
+    if not found:
+        raise OSError(errno.ENOENT, "it is empty or not mounted", "/proc/sys")
+    return found

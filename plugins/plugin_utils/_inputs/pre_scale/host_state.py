@@ -30,6 +30,8 @@ from .cluster import Joined
 
 Volumes = Mapping[str, Volume]
 """By directory."""
+KernelSettings = NewType("KernelSettings", Mapping[str, str])
+"""For each directory below /proc/sys, such as `net/ipv4`, its files with spaces between them."""
 Resolvers = NewType("Resolvers", Mapping[str, Sequence[str]])
 """The servers in each resolver file that exists."""
 HasKubelet = NewType("HasKubelet", bool)
@@ -37,6 +39,7 @@ HasKubelet = NewType("HasKubelet", bool)
 
 _PARTS: dict[object, str] = {
     System: "system",
+    KernelSettings: "sysctls",
     Identity: "identity",
     Volumes: "volumes",
     Leftovers: "leftovers",

@@ -114,6 +114,11 @@ class Features:
         return [task for task in self._source.tasks("kubernetes/node/tasks/main.yml") if arguments(task, "modprobe")]
 
     @cached_property
+    def can_ignore_unknown_sysctls(self) -> bool:
+        tasks = map(uses, self._source.tasks("kubernetes/preinstall/tasks/*system-configurations.yml"))
+        return any({"additional_sysctl", "sysctl_ignore_unknown_keys"} <= words for words in tasks)
+
+    @cached_property
     def package_options(self) -> list[Task]:
         """The arguments of the tasks that install packages or refresh their indexes."""
         tasks = self._source.tasks("system_packages/tasks/main.yml") or self._source.tasks(

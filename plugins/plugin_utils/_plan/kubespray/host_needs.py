@@ -91,6 +91,8 @@ def _system(variables: HostVariables, kubespray: Kubespray) -> SystemNeeds:
             feature: version for feature, version in kubespray.features.oldest_kernels.items() if feature in in_use
         },
         modules=tuple(_modules(variables, kubespray)),
+        sysctls=tuple(str(each["name"]) for each in variables.additional_sysctl if "name" in each),
+        ignores_unknown_sysctls=kubespray.features.can_ignore_unknown_sysctls and variables.sysctl_ignore_unknown_keys,
     )
 
 

@@ -143,6 +143,7 @@ class HostVariables(Variables):
     nvidia_gpu_nodes = _Variable(_as_given)
 
     # The host
+    additional_sysctl = _Variable(_mappings)
     allow_unsupported_distribution_setup = _Variable(_flag)
     bin_dir = _Variable(_text, "/usr/local/bin")
     ignore_assert_errors = _Variable(_truth, required=True)
@@ -154,6 +155,7 @@ class HostVariables(Variables):
     ntp_force_sync_immediately = _Variable(_flag)
     skip_http_proxy_on_os_packages = _Variable(_flag)
     supported_os_distributions = _Variable(_texts)
+    sysctl_ignore_unknown_keys = _Variable(_flag)
 
     # Downloads
     download_always_pull = _Variable(_truth, required=True)

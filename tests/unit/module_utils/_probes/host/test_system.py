@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import read_system
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import read_sysctls, read_system
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
 
 
@@ -20,3 +20,12 @@ def test_containerds_cgroup_driver_is_read_in_each_toml_form(tmp_path, settings,
     (tmp_path / "etc/containerd/config.toml").write_text(settings)
 
     assert read_system(Tree(tmp_path), ()).containerd_cgroup_driver == driver
+
+
+def test_the_settings_of_the_running_kernel_are_listed():
+    assert "ip_forward" in read_sysctls(Tree())["net/ipv4"].split()
+
+
+def test_a_host_without_proc_sys_is_not_one_without_settings(tmp_path):
+    with pytest.raises(OSError, match="not mounted"):
+        read_sysctls(Tree(tmp_path))
