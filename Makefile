@@ -14,11 +14,11 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: bench docs reference reference-lint test-matrix test tools ruff mypy ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
+.PHONY: bench docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
 # The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
-	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going ansible-lint ruff mypy changelog reference-lint
+	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going ansible-lint ruff mypy imports changelog reference-lint
 	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule unit sanity
 	$(MAKE) integration
 
@@ -39,6 +39,9 @@ ruff: $(TOOLS)
 
 mypy: $(TOOLS)
 	.venv/bin/mypy
+
+imports: $(TOOLS)
+	.venv/bin/lint-imports --no-cache
 
 ansible-lint: $(TOOLS)
 	$(WITH_COLLECTION) .venv/bin/ansible-lint

@@ -53,7 +53,7 @@ def provides(function: _Provider) -> _Provider:
 
 
 def provides_parts(parts: Mapping[object, str]) -> Callable[[_Provider], _Provider]:
-    """Likewise for a function that gives several inputs. Its parameter `part` gets the name that `parts` has for one."""
+    """Likewise for a function that gives several inputs. Its parameter `part` gets the name of the one asked for."""
 
     def declare(function: _Provider) -> _Provider:
         function.provided_parts = parts  # type: ignore[attr-defined]

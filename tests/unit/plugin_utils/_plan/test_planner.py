@@ -156,7 +156,7 @@ def test_registry_logins(plans):
 
 def test_a_mirrors_key_counts_only_if_kubesprays_template_reads_it(plans, checkout):
     (checkout / "roles/container-engine/containerd/templates/hosts.toml.j2").write_text(
-        "mirror.host mirror.capabilities"
+        "{{ mirror.host }} {{ mirror.capabilities }} {# item.server mirror.ca #}"
     )
     mirror = {"host": "https://near", "capabilities": ["pull"], "ca": "/ca.pem"}
     settings = {"containerd_registries_mirrors": [{"prefix": "hub", "server": "https://far", "mirrors": [mirror]}]}
