@@ -48,7 +48,8 @@ class ActionModule(ActionBase):
             self._variables = {**self._variables, "ansible_play_batch": everyone}
         try:
             if broken := broken_parts(self._task, self._variables):
-                return self._refuse(unfit_ansible(broken))
+                # What `register` keeps cannot be relied on either, so this task itself fails.
+                return {**self._refuse(finding := unfit_ansible(broken)), "failed": True, "msg": finding.message}
             return once_for_the_play(self._task, self._variables, self._run_stage)
         except InputError as error:  # a file cannot be written
             return {"failed": True, "changed": False, "msg": redact(str(error))}

@@ -95,7 +95,7 @@ def test_gridscale_plan_that_opentofu_wrote(pool_check, tmp_path):
     assert "memory (sensitive) -> (sensitive)" in run.stdout
 
     run, report = pool_check("-e", "scaleguard_pool_change=binary")
-    assert (run.exit_code, report) == (2, None)
+    assert (run.exit_code, report.problems) == (2, {("run.input", "fail", "bad_input")})
     assert "run terraform show -json" in run.output
 
 

@@ -172,7 +172,7 @@ def test_a_limit_without_a_worker_never_passes(cluster, tmp_path):
 def test_a_limit_without_an_inventory_never_passes(tmp_path):
     run = run_playbook(PLAYBOOK, "--limit", "worker6", cwd=tmp_path)
     assert run.exit_code != 0
-    assert "Check -i" in run.output
+    assert "check -i" in run.output
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

@@ -34,4 +34,4 @@ def private_module(entry: Callable[..., object], work: Callable[..., object]) ->
     directory = Path(tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP))
     (directory / f"{name}.py").write_text(_SOURCE.format(entry=entry, work=work), encoding="utf-8")
     module_loader.add_directory(str(directory))
-    return name
+    return f"ansible.legacy.{name}"  # a role of a collection does not look there for a short name
