@@ -1,7 +1,9 @@
 ---
 minor_changes:
   - "pre_scale, scale - kubespray is also found through ``roles_path``, as where it is a git submodule."
-  - "pre_scale - the new check ``kubespray.checkout`` fails an inventory that was written for kubespray if no kubespray is found. With plain kubeadm, add it to ``scaleguard_skip``."
+  - >-
+    pre_scale - the new check ``kubespray.checkout`` fails an inventory that was written for kubespray if no kubespray
+    is found. With plain kubeadm, add it to ``scaleguard_skip``.
   - "pre_scale - ``kubespray.toolchain`` fails with ``ansible_setting`` under ``inject_facts_as_vars = false`` or ``private_role_vars = true``."
   - "Each stage first tries the private parts of Ansible that it uses, and fails with ``run.ansible`` if one has changed."
   - "A variable, file or option that cannot be used gives the finding ``run.input`` in a report, and the checks that do not need it still run."

@@ -65,10 +65,15 @@ class ActionModule(ActionBase):
             report = attempt(lambda: self._reporter.show(self._outcome(run, engine), run.settings))
             if isinstance(report, Finding):
                 return self._refuse(report)
-            if directory := run.settings().report_dir:
-                write_reports(report, directory)
-            gate = _gate(run, report)
-            added = engine.call(self._stage.finish, {Report: report, Gate: gate}) if self._stage.finish else {}
+            gate, finish = _gate(run, report), self._stage.finish
+            try:
+                if directory := run.settings().report_dir:
+                    write_reports(report, directory)
+            except InputError:
+                if finish:  # join_watch's metrics must not go stale
+                    engine.call(finish, {Report: report, Gate: Gate(stop=True)})
+                raise
+            added = engine.call(finish, {Report: report, Gate: gate}) if finish else {}
         groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
         return {**_result(report, gate), "groups": groups, **added}
 
@@ -79,7 +84,7 @@ class ActionModule(ActionBase):
         return Run(Inventory(self._task, self._variables, with_failed=with_failed), arguments["name"], arguments)
 
     def _outcome(self, run: Run, engine: Engine) -> Outcome:
-        findings = engine.run(self._stage.check_ids, self._stage.first)
+        findings = engine.run(self._stage.check_ids, self._stage.first, self._stage.last)
         if findings is None:
             outcome = Outcome((), (), changes=run.changes_after_an_error())
         else:

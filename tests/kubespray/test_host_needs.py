@@ -79,3 +79,8 @@ def test_without_kube_proxy_only_older_releases_load_its_modules(read, loads):
 def test_only_later_releases_can_ignore_a_sysctl_that_the_kernel_lacks(read, release):
     needs, _assumed = read(UBUNTU, additional_sysctl=[{"name": "a.b", "value": 1}], sysctl_ignore_unknown_keys=True)
     assert (needs.system.sysctls, needs.system.ignores_unknown_sysctls) == (("a.b",), release == "v2.31.0")
+
+
+def test_additional_sysctl_may_be_a_list_of_lists(read):
+    needs, _assumed = read(UBUNTU, additional_sysctl=[[{"name": "a.b", "value": 1}], {"name": "c.d", "value": 1}])
+    assert needs.system.sysctls == ("a.b", "c.d")

@@ -41,14 +41,19 @@ class Engine:
         self.faults: list[Finding] = []
         """Why providers have failed: bad input, or a defect."""
 
-    def run(self, checks: Sequence[str], first: Iterable[object] = ()) -> list[Finding] | None:
+    def run(
+        self, checks: Sequence[str], first: Iterable[object] = (), last: Iterable[object] = ()
+    ) -> list[Finding] | None:
         """None if there is a fault in one of the inputs `first`, without which nothing can be said."""
         self._enabled = checks
         for kind in first:
             self._optional(kind, None)
             if self.faults:
                 return None
-        return [finding for check in checks for judge in judges_of(check) for finding in self._run(judge)]
+        findings = [finding for check in checks for judge in judges_of(check) for finding in self._run(judge)]
+        for kind in last:
+            self._optional(kind, None)
+        return findings
 
     def call(self, function: Callable[..., Result], given: Mapping[object, object]) -> Result:
         """`function` with the inputs that it names, among which may be those `given`."""
@@ -60,6 +65,8 @@ class Engine:
         if Host not in self._needs(judge.function):
             is_skipped = all(check in self._skipped(host) for host in (None, *hosts))
             return [by_user(check)] if is_skipped else self._findings(judge, None)
+        if isinstance(missing := self._values.get((Hosts, None)), MissingError):
+            return self._excuse(judge.declared, missing, None)
         found = [[by_user(check)] if check in self._skipped(host) else self._findings(judge, host) for host in hosts]
         if judge.alike_is_of_cluster and found and all(each == found[0] for each in found):
             return found[0]

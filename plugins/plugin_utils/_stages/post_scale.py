@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-from .._engine.inputs import Hosts
 from .._inputs.post_scale.observations import Observations
 from .._inputs.post_scale.smoke import changes_by
 from .._inputs.run import Run
@@ -14,10 +13,11 @@ from .._report.model import Outcome
 from .stage import Findings, Stage
 
 
-def outcome(run: Run, findings: Findings, hosts: Hosts, observed: Observations) -> Outcome:
+def outcome(run: Run, findings: Findings, observed: Observations) -> Outcome:
     about = run.about_kubespray()
     if observed.seen and observed.access:
         about["cluster"] = {"version": observed.seen.version, "via": observed.access.via}
+    hosts = (*observed.subjects.values(), *observed.unfit)
     return Outcome(hosts, findings, about, changes_by(observed.smoke), names=observed.node_names)
 
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ...module_utils._core.records import to_plain
@@ -21,7 +21,7 @@ from . import pre_scale
 from .stage import Gate
 
 
-def hand_over(run: Run, gate: Gate, peers: Callable[[], Peers | None]) -> Mapping[str, object]:
+def hand_over(run: Run, gate: Gate, peers: Peers | None) -> Mapping[str, object]:
     if gate.stop:
         return {}
     if run.check_mode:
@@ -31,10 +31,12 @@ def hand_over(run: Run, gate: Gate, peers: Callable[[], Peers | None]) -> Mappin
     command = redact(post_scale_command(option), run.workers)
     say(f"If scale.yml fails, this tells how far each node got:\n    {command}\n")
     return {
-        "gathered": (peers() or Peers()).gathered,
+        "gathered": (peers or Peers()).gathered,
         "before": to_plain(take_snapshot(run)),
         "workers": [host for host in run.workers if host not in gate.dropped],
     }
 
 
-STAGE = replace(pre_scale.STAGE, first=(Kubespray, ScaleStarted), finish=hand_over, outdates=("post_scale",))
+STAGE = replace(
+    pre_scale.STAGE, first=(Kubespray, ScaleStarted), last=(Peers,), finish=hand_over, outdates=("post_scale",)
+)

@@ -37,6 +37,8 @@ class Stage:
     """It may take `Findings`."""
     first: tuple[object, ...] = (Kubespray,)
     """The inputs without which nothing can be said. A fault in one is the stage's only finding."""
+    last: tuple[object, ...] = ()
+    """The inputs that `finish` needs, so that a fault in one is in the report."""
     finish: Callable[..., Mapping[str, object]] | None = None
     """It runs after the report, may take `Report` and `Gate`, and adds to the task's result."""
     prepares: tuple[tuple[Callable[..., object], Callable[..., object]], ...] = ()

@@ -34,7 +34,9 @@ class Snapshots:
 
 
 @provides
-def subjects(observed: Observations) -> Hosts:
+def subjects(observed: Observations, seen: Callable[[], Arrivals]) -> Hosts:
+    if observed.access or not observed.unfit:
+        seen()
     return Hosts((*observed.subjects.values(), *observed.unfit))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ....module_utils._core.findings import Finding, Status, problem, skipped
+from ....module_utils._core.findings import BLOCKED, Finding, Status, problem, skipped
 from ....module_utils._kube.state import ClusterState
 from ....module_utils._probes.artifacts.model import Artifacts
 from ....module_utils._probes.host.listeners import EVERY_ADDRESS, Listener
@@ -110,9 +110,12 @@ def control_plane_health(
     served = [state.clock.certificate for state in states.values() if state.clock]
     pems = {"the cluster's CA": cluster.cluster_info.ca} | ({"the API server": served[0]} if served else {})
     health = ControlPlaneHealth(cluster, pems, run.settings().token_min_lifetime)
+    if asked is None and run.cluster.hosts:
+        message, fix = "the control-plane host's files were not looked at", "correct what run.input names"
+        return replace(health, gap=problem(Status.UNKNOWN, BLOCKED, message, fix=fix))
     if asked is None:
         message = "with scaleguard_kubeconfig the first control-plane host, which scale.yml needs, is not contacted"
-        return replace(health, gap=skipped("no_ssh", message) if run.kubespray and not run.cluster.hosts else None)
+        return replace(health, gap=skipped("no_ssh", message) if run.kubespray else None)
     if (files := _state(asked).files) is None:
         return replace(health, gap=_not_answered(asked, "files"))
     pems |= {f"{file} on {asked.host.name}": pem for file, pem in files.certificates.items()}

@@ -62,8 +62,10 @@ class Membership:
 @provides
 def state_question(needs: Needs, join: Join | None, info: ClusterInfo | None, wanted: Wanted) -> StateQuestion:
     api_probes = plan_api_probes(join, info, None) if join and info else ()
+    parts = {**_PARTS, Clock: "clock", Packages: "packages"}
     return StateQuestion(
-        parts=tuple(part for kind, part in {**_PARTS, Clock: "clock", Packages: "packages"}.items() if kind in wanted),
+        # Other hosts are compared with its identity, whatever is skipped for this one.
+        parts=tuple(part for kind, part in parts.items() if kind in wanted or kind is Identity),
         config_dir=needs.config_dir,
         cert_dir=needs.cert_dir,
         modules=tuple(module.name for module in needs.system.modules),

@@ -66,9 +66,15 @@ def machine(
 
 @provides
 def known_machines(
-    run: Run, nodes: Sequence[Node], answered: Each[HostFacts], seen: Each[Machine], control_plane: ControlPlane | None
+    run: Run,
+    nodes: Sequence[Node],
+    answered: Each[HostFacts],
+    seen: Each[Machine],
+    links: Each[Link],
+    control_plane: ControlPlane | None,
 ) -> KnownMachines:
-    machines = [seen.get(host) or Machine(host, run.node_name(host) or host, {}) for host in answered]
+    macs = {host: {"mac": links[host].mac} if host in links else {} for host in answered}
+    machines = [seen.get(host) or Machine(host, run.node_name(host) or host, macs[host]) for host in answered]
     if control_plane and control_plane.link and control_plane.name not in answered:
         machines.append(Machine(control_plane.name, control_plane.node_name, {"mac": control_plane.link.mac}))
     return KnownMachines(machines, nodes)

@@ -74,6 +74,12 @@ def _mappings(value: object, name: str) -> list[dict[str, Any]]:
     return _list(value, name, dict, "mappings")
 
 
+def _items(value: object, _name: str) -> list[dict[str, Any]]:
+    """The mappings that `with_items` makes of it."""
+    terms = value if isinstance(value, list) else [value]
+    return [item for term in terms for item in (term if isinstance(term, list) else [term]) if isinstance(item, dict)]
+
+
 def _list(value: object, name: str, kind: type, of: str) -> list[Any]:
     items = value or []
     if not (isinstance(items, list) and all(isinstance(item, kind) for item in items)):
@@ -143,17 +149,17 @@ class HostVariables(Variables):
     nvidia_gpu_nodes = _Variable(_as_given)
 
     # The host
-    additional_sysctl = _Variable(_mappings)
-    allow_unsupported_distribution_setup = _Variable(_flag)
+    additional_sysctl = _Variable(_items)
+    allow_unsupported_distribution_setup = _Variable(_truth)
     bin_dir = _Variable(_text, "/usr/local/bin")
     ignore_assert_errors = _Variable(_truth, required=True)
     kube_cert_dir = _Variable(_text)
     kube_config_dir = _Variable(_text, "/etc/kubernetes")
     local_release_dir = _Variable(_text, "/tmp")  # noqa: S108
     minimal_node_memory_mb = _Variable(_number, 0)
-    ntp_enabled = _Variable(_flag)
-    ntp_force_sync_immediately = _Variable(_flag)
-    skip_http_proxy_on_os_packages = _Variable(_flag)
+    ntp_enabled = _Variable(_truth)
+    ntp_force_sync_immediately = _Variable(_truth)
+    skip_http_proxy_on_os_packages = _Variable(_truth)
     supported_os_distributions = _Variable(_texts)
     sysctl_ignore_unknown_keys = _Variable(_flag)
 
@@ -187,7 +193,7 @@ class HostVariables(Variables):
     containerd_runc_runtime = _Variable(_mapping)
     containerd_static_binary = _Variable(_truth, required=True)
     containerd_storage_dir = _Variable(_text)
-    containerd_use_systemd_cgroup = _Variable(_flag, True)
+    containerd_use_systemd_cgroup = _Variable(_truth, True)
     crio_cgroup_manager = _Variable(_text)
     crio_insecure_registries = _Variable(_texts, required=True)
     crio_registries = _Variable(_mappings, required=True)
@@ -249,10 +255,10 @@ class HostVariables(Variables):
     kube_service_subnets = _Variable(_text, required=True)
 
     # DNS
-    disable_host_nameservers = _Variable(_flag)
+    disable_host_nameservers = _Variable(_truth)
     dns_domain = _Variable(_text, required=True)
     dns_mode = _Variable(_text)
-    enable_nodelocaldns = _Variable(_flag)
+    enable_nodelocaldns = _Variable(_truth)
     kube_resolv_conf = _Variable(_text, "/etc/resolv.conf")
     nameservers = _Variable(_as_given)
     nodelocaldns_ip = _Variable(_text)

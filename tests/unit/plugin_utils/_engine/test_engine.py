@@ -126,6 +126,15 @@ def test_a_check_that_raises_is_unknown_and_keeps_what_it_found(run):
     assert said(run("a.crash")) == [("a.crash", "pass", ""), ("a.crash", "unknown", "internal_error")]
 
 
+def test_where_the_hosts_are_not_known_a_check_says_so_once(monkeypatch):
+    def hosts() -> Hosts:
+        raise MissingError(skipped("n_a", "no hosts"))
+
+    monkeypatch.setattr(module, "providers_in", lambda _folder: {Hosts: hosts})
+    monkeypatch.setattr(module, "judges_of", lambda _check: (root,))
+    assert said(Engine("", {}, lambda _host: ()).run(["a.root"])) == [("a.root", "skip", "n_a")]
+
+
 STAGES = {
     name: import_module(f"{module.__package__.rpartition('.')[0]}._stages.{name}").STAGE
     for name in ("pre_scale", "post_scale", "join_watch", "pool_check")
