@@ -31,11 +31,15 @@ def join_dynamic_groups(inventory: InventoryManager, hosts: Iterable[str]) -> di
     before = {host: frozenset(each.name for each in inventory.get_host(host).get_groups()) - {"all"} for host in hosts}
     for host, own in before.items():
         for name in gained_by(own):
-            if name not in inventory.groups:
-                inventory.add_group(name)
-                inventory.groups["all"].add_child_group(inventory.groups[name])
-            inventory.add_host(host, name)
+            add_to_group(inventory, host, name)
     return before
+
+
+def add_to_group(inventory: InventoryManager, host: str, group: str) -> None:
+    if group not in inventory.groups:
+        inventory.add_group(group)
+        inventory.groups["all"].add_child_group(inventory.groups[group])
+    inventory.add_host(host, group)
 
 
 def gained_by(own: frozenset[str]) -> list[str]:

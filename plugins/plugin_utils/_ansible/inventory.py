@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible.playbook.task import Task
 
-from .dynamic_groups import OLD_NAMES, join_dynamic_groups
+from .dynamic_groups import OLD_NAMES, add_to_group, join_dynamic_groups
 from .memo import Memo
 from .outside import Outside
 from .playbook import Playbook
@@ -80,6 +80,28 @@ class Inventory:
     def only_under_old_name(self, name: str) -> list[str]:
         """The hosts that are in a group only by the name that kubespray once used for it."""
         return [host for host in self.declared_group(OLD_NAMES[name]) if host not in self.declared_group(name)]
+
+    def matching(self, patterns: str | Sequence[str]) -> list[str]:
+        """The hosts that a play's `hosts` stand for, inside the limit or not."""
+        given = patterns if isinstance(patterns, str) else list(patterns)
+        hosts = self._manager._inventory.get_hosts(given, ignore_limits=True, ignore_restrictions=True)
+        return [str(host.name) for host in hosts]
+
+    def join(self, host: str, group: str) -> bool:
+        """As `group_by`, until the process ends. Whether that gives the host a group that it did not have."""
+        inventory = self._manager._inventory
+        if group in self.groups_of(host):
+            return False
+        add_to_group(inventory, host, group)
+        inventory.clear_pattern_cache()
+        return True
+
+    def groups_of(self, host: str) -> list[str]:
+        return sorted({str(each.name) for each in self._manager._inventory.get_host(host).get_groups()} - {"all"})
+
+    def all_groups(self) -> Mapping[str, list[str]]:
+        """With those that `join` has made."""
+        return self._manager._inventory.get_groups_dict()  # type: ignore[no-any-return]
 
     def playbook(self, directory: Path, roles: Sequence[Path]) -> Playbook:
         """This inventory as seen by a playbook in `directory` that lists `roles`."""

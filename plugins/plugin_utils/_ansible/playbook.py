@@ -8,6 +8,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, reduce
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +26,19 @@ from .templates import as_text, load_trusted
 from .variables import Variables, reading_variables_of
 
 
+@dataclass(frozen=True)
+class Ranks:
+    """What a host has before the playbook's own roles and tasks add to it, from low to high."""
+
+    inventory: Layer
+    """With the cached facts, and Ansible's own variables."""
+    of_play: Layer
+    of_task: Layer
+    by_tasks: Layer
+    parameters: Layer
+    command_line: Layer
+
+
 class Playbook:
     def __init__(
         self, task: Task, memo: Memo, directory: Path, roles: Sequence[Path], in_play: Callable[[str], Variables]
@@ -32,13 +46,13 @@ class Playbook:
         """`in_play` gives a host's variables in the play of `task`, whose own the playbook is taken to get too."""
         self._manager = task.get_variable_manager()
         # Relative paths in lookups and includes start at the playbook.
-        self._loader = copy.copy(task.get_loader())
-        self._loader.set_basedir(str(directory))
+        self.loader = copy.copy(task.get_loader())
+        self.loader.set_basedir(str(directory))
         self._memo = memo
         self._around, self._in_play = PlayLayers(task), in_play
         self._inventory_layers: dict[str, Layer] = {}
-        self._defaults = _combine(layer for role in roles for layer in self._role_files(role / "defaults"))
-        self._role_vars = _combine(layer for role in roles for layer in self._role_files(role / "vars"))
+        self._defaults = combined(layer for role in roles for layer in self._role_files(role / "defaults"))
+        self._role_vars = combined(layer for role in roles for layer in self._role_files(role / "vars"))
 
     def view(
         self, facts: Mapping[str, Layer], set_facts: Callable[[str], Layer] = lambda _host: {}
@@ -53,33 +67,43 @@ class Playbook:
             gathered = fact_variables(facts[host], inventory) if host in facts else {}
             # `inventory` already holds the layers that outrank facts and role vars, so those are applied again.
             by_tasks = real._vars_cache.get(host), real._nonpersistent_fact_cache.get(host)
-            return _combine((inventory, gathered)), _combine((*by_tasks, as_text(dict(set_facts(host)))))
+            return combined((inventory, gathered)), combined((*by_tasks, as_text(dict(set_facts(host)))))
 
         # HostVars asks its manager for nothing but get_vars. What it shows has no play's or role's variables in it.
-        outside_roles = cache(lambda host: _combine((*own_layers(host), real.extra_vars)))
+        outside_roles = cache(lambda host: combined((*own_layers(host), real.extra_vars)))
         manager = SimpleNamespace(get_vars=lambda host, **_options: outside_roles(host.name))
-        hostvars = HostVars(self._manager._inventory, manager, self._loader)
+        hostvars = HostVars(self._manager._inventory, manager, self.loader)
 
         @cache
         def variables(host: str) -> Variables:
             below, above = own_layers(host)
             of_play, of_task, parameters = around.layers(lambda: self._in_play(host))
-            raw = _combine(
+            raw = combined(
                 (self._defaults, below, *of_play, self._role_vars, *of_task, above, *parameters, real.extra_vars)
             )
             raw["hostvars"] = hostvars
-            return Variables(self._loader, raw, self._memo)
+            return Variables(self.loader, raw, self._memo)
 
         return variables
+
+    def ranks(self, host: str, *, in_play: bool, anew: bool = False) -> Ranks:
+        """`anew` is for a host that has joined a group. One that is not `in_play` has what `hostvars` shows."""
+        if anew:
+            self._inventory_layers.pop(host, None)
+        real = self._manager
+        around = self._around.layers(lambda: self._in_play(host)) if in_play else ([], [], [])
+        of_play, of_task, parameters = map(combined, around)
+        by_tasks = combined((real._vars_cache.get(host), real._nonpersistent_fact_cache.get(host)))
+        return Ranks(self._inventory_layer(host), of_play, of_task, by_tasks, parameters, real.extra_vars)
 
     def is_default(self, variables: Variables, name: str) -> bool:
         """Whether the variable comes from a role's defaults, and so not from the user."""
         return name in self._defaults and variables.raw[name] is self._defaults[name]
 
     def _role_files(self, folder: Path) -> Iterator[Layer]:
-        for path in self._loader.find_vars_files(str(folder), "main", [".yml", ".yaml", ".json", ""]):
+        for path in self.loader.find_vars_files(str(folder), "main", [".yml", ".yaml", ".json", ""]):
             try:
-                layer = load_trusted(self._loader, path) or {}
+                layer = load_trusted(self.loader, path) or {}
             except AnsibleError:
                 layer = None
             if not isinstance(layer, Mapping):
@@ -90,7 +114,7 @@ class Playbook:
         """All that a host has outside any play, with the group_vars and host_vars beside the playbook."""
         if host not in self._inventory_layers:
             loader = self._manager._loader
-            self._manager._loader = self._loader
+            self._manager._loader = self.loader
             try:
                 with reading_variables_of(host):
                     layer = self._manager.get_vars(host=self._manager._inventory.get_host(host), include_hostvars=False)
@@ -109,6 +133,6 @@ def fact_variables(facts: Layer, known: Layer) -> Layer:
     return {**prefixed, "ansible_facts": {**known.get("ansible_facts", {}), **named}}
 
 
-def _combine(layers: Iterable[Layer | None]) -> dict[str, Any]:
+def combined(layers: Iterable[Layer | None]) -> dict[str, Any]:
     """Later layers win, by replacing or merging as hash_behaviour says."""
     return reduce(combine_vars, filter(None, layers), {})

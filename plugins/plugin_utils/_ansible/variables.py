@@ -86,7 +86,7 @@ class Variables:
     def evaluate(self, written: object) -> Any:
         """A part of some variable as it was written, templated; or a `Failure`."""
         if _is_data(written):
-            return _plain(written)
+            return plain_data(written)
         return self.once(self._memo.number(written), lambda: self._template(written))
 
     def inputs(self, written: object) -> frozenset[str]:
@@ -170,13 +170,13 @@ class Variables:
     def _template(self, written: object) -> Any:
         try:
             if ANYTHING in self.inputs(written):
-                return _plain(Templar(loader=self.loader, variables=self._all()).template(written))
+                return plain_data(Templar(loader=self.loader, variables=self._all()).template(written))
             values = self._ahead(self._memo.names_in(written))
             if isinstance(written, str) and (text := interpolate(written, values)) is not None:
                 return text
             # With its inputs in place of their templates, Ansible does not compile those again at each use.
             self._scope.update({name: as_text(value) for name, value in values.items()})
-            return _plain(self._templar.template(written))
+            return plain_data(self._templar.template(written))
         except Exception as error:  # noqa: BLE001 - a filter may raise anything, and its message may hold a secret
             return _failure(error)
 
@@ -245,16 +245,16 @@ def _is_data(value: object) -> bool:
     return value is None or (isinstance(value, str | int | float) and not is_template(value))
 
 
-def _plain(value: Any) -> Any:
+def plain_data(value: Any) -> Any:
     """Sheds Ansible's own types: vaulted, unsafe, tagged and lazy values."""
     if isinstance(value, str):
         return "".join((value, ""))  # noqa: FLY002 - str() and f-strings keep the subclass
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {plain_data(key): plain_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain_data(item) for item in value]
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float):
         return value + 0
-    return _plain(str(value))
+    return plain_data(str(value))

@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_typ
 from ...module_utils._core.findings import Declaration, Finding, Status, about
 from .checks import Judge, judges_of
 from .faults import finding_of
-from .inputs import BlockedError, Each, Host, Hosts, MissingError, Wanted
+from .inputs import BlockedError, Each, FoundBy, Host, Hosts, MissingError, Wanted
 from .policy import by_user
 
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ class Engine:
     ) -> None:
         """The providers are those in `_inputs/FOLDER` and `run.py`. `skipped` is by host, or for the run."""
         self._providers = providers_in(folder)
-        self._given, self._skipped = dict(given), skipped
+        self._given, self._skipped = {**given, FoundBy: partial(self._found_by)}, skipped
         self._enabled: Sequence[str] = ()
         self._values: dict[tuple[object, str | None], object] = {}
         self._judged: dict[tuple[Judge[...], str | None], list[Finding]] = {}

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NewType, TypeVar
 
 from ...module_utils._core.findings import Finding
@@ -19,6 +20,10 @@ Hosts = NewType("Hosts", tuple[str, ...])
 """Those that a stage gives a verdict for. Each stage provides them."""
 Wanted = NewType("Wanted", frozenset[object])
 """The inputs that the checks need which are enabled for this host. Nothing else is asked of it."""
+
+
+FoundBy = NewType("FoundBy", partial[list[Finding]])
+"""Call it with the id of a check and a host, for what that check has found."""
 
 
 class Each(dict[str, Value]):

@@ -138,7 +138,7 @@ class Cluster:
     def facts_of(self, host: str) -> Call[HostFacts]:
         """Asked for once. They are those of any host, as the control planes' are needed here anyway."""
         if host not in self._facts:
-            question = FactsQuestion(self._settings.probe_timeout, facts_only=True)
+            question = FactsQuestion(self._settings.probe_timeout, facts_only=True, with_listing=host in self.hosts)
             self._facts[host] = self._remote.ask(host, read_facts, question, seconds=question.timeout)
         return self._facts[host]
 

@@ -26,7 +26,7 @@ class Planner:
         self._inventory = inventory
         self._kubespray = kubespray
         # The scale.yml at the top of a checkout only imports this directory's, whose group_vars are those that count.
-        self._playbook = kubespray and inventory.playbook(kubespray.path / "playbooks", kubespray.roles)
+        self.playbook = kubespray and inventory.playbook(kubespray.path / "playbooks", kubespray.roles)
         self.facts: Facts = {}
         self.learn({})
 
@@ -37,14 +37,12 @@ class Planner:
     def learn(self, facts: Facts) -> None:
         """Let `variables` have these hosts' `facts`, in place of cached ones."""
         self.facts = known = {**self.facts, **facts}
-        self._view = HostVariables.of(
-            self._playbook.view(known) if self._playbook else partial(self._in_our_play, known)
-        )
+        self._view = HostVariables.of(self.playbook.view(known) if self.playbook else partial(self._in_our_play, known))
 
     def plan(self, facts: Facts, addresses: Mapping[str, str]) -> Plan:
         """`facts` are those of the new hosts and the control planes; `addresses` has each Node's InternalIP."""
-        if self._kubespray and self._playbook:
-            return Scale(self._inventory, self._kubespray, self._playbook, facts, addresses)
+        if self._kubespray and self.playbook:
+            return Scale(self._inventory, self._kubespray, self.playbook, facts, addresses)
         return Kubeadm(HostVariables.of(partial(self._in_our_play, facts)))
 
     def _in_our_play(self, facts: Facts, host: str) -> Variables:

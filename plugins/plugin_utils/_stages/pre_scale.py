@@ -36,7 +36,7 @@ STAGE = Stage(
     checks=(
         *("kubespray.checkout", "cluster.health", "inventory.scope", "host.access", "version.pin"),
         *("token.*", "cluster.capacity", "artifact.*", "version.*", "network.*", "host.*", "cluster.settings"),
-        *("inventory.*", "kubespray.*", "run.completed"),
+        *("kubespray.toolchain", "kubespray.rehearsal", "inventory.*", "kubespray.*", "run.completed"),
     ),
     outcome=outcome,
     prepares=((answer, read_facts), (serve, read_cluster)),

@@ -16,7 +16,14 @@ _SLICED = "sliced"
 _OR_RENAME = "if this job is not sliced, give its workflow a name other than its job template's"
 
 _ACROSS_HOSTS = (
-    *("host.identity", "cluster.capacity", "kubespray.defect", "inventory.address", "inventory.groups"),
+    *(
+        "host.identity",
+        "cluster.capacity",
+        "kubespray.defect",
+        "kubespray.rehearsal",
+        "inventory.address",
+        "inventory.groups",
+    ),
     *("inventory.facts", "inventory.operation", "inventory.mixed_change", "inventory.settings"),
 )
 _OF_GROUP_SIZES = ("empty_group", "even_etcd")

@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Dict, Optional
 
 from ..._core.module import Module
+from .listing import read_listing
 from .platform import Platform, read_platform
+from .tree import Tree
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class FactsQuestion:
     timeout: float
     bin_dir: str = ""
     facts_only: bool = False
+    with_listing: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,14 @@ class HostFacts:
     facts: Dict[str, object]
     """As in `ansible_facts`. They are given to the plan, and never stored in Ansible."""
     platform: Optional[Platform] = None
+    os_release: str = ""
+    """The text of that file, by which kubespray's first tasks tell the distribution."""
+    listing: Dict[str, str] = field(default_factory=dict)
 
 
 def read_facts(module: Module, question: FactsQuestion) -> HostFacts:
     from .collectors import collect_facts  # noqa: PLC0415 - the controller imports this file, and needs no collector
 
     platform = None if question.facts_only else read_platform(question.bin_dir, question.timeout)
-    return HostFacts(collect_facts(module), platform)
+    listing = read_listing(Tree()) if question.with_listing else {}
+    return HostFacts(collect_facts(module), platform, Tree().text("/etc/os-release"), listing)

@@ -13,6 +13,7 @@ from ....module_utils._core.wording import counted
 from ..._engine.checks import check
 from ..._inputs.pre_scale.host_state import KernelSettings
 from ..._plan.needs import Needs
+from ..._plan.rehearsal.model import Rendered
 
 # By how the paths of their settings start. Kubespray loads these modules only after it has written the settings.
 _MODULES = {
@@ -26,22 +27,33 @@ _SWAPPED = str.maketrans("./", "/.")
 
 @check(
     "host.sysctl",
-    "The kernel has each setting in additional_sysctl.",
+    "The kernel has each setting in additional_sysctl, and each that kubespray sets by itself.",
     fix="Correct or remove the entry of `additional_sysctl`. For a setting of a module, load that module first.",
 )
-def sysctl(needs: Needs, kernel: KernelSettings) -> Iterator[Finding]:
-    wanted = needs.system.sysctls
+def sysctl(needs: Needs, kernel: KernelSettings, rendered: Rendered | None) -> Iterator[Finding]:
+    given = needs.system.sysctls
+    wanted = dict.fromkeys(given, frozenset[str]()) | dict(rendered.sysctls if rendered else {})
     if not wanted:
-        yield skipped("not_needed", "additional_sysctl is empty")
+        yield skipped("not_needed", "no setting of the kernel is asked for")
         return
     paths = {f"{folder}/{name}" for folder, names in kernel.items() for name in names.split()}
     # sysctl passes over a pattern that matches nothing, and over the failure of a name that starts with a minus.
     binding = (name for name in wanted if not name.startswith("-") and set(name).isdisjoint("*?["))
-    status = Status.WARN if needs.system.ignores_unknown_sysctls else Status.FAIL
+    absent = [name for name in binding if _path(name) not in paths and not _may_appear(name, wanted[name], kernel)]
+    ignored = given if needs.system.ignores_unknown_sysctls else ()
     yield from or_else(
-        passed(f"the kernel has the {counted(len(wanted), 'setting')} of additional_sysctl"),
-        (_absent(name, status, paths) for name in binding if _path(name) not in paths),
+        passed(f"the kernel has the {counted(len(wanted), 'setting')} that scale.yml will set"),
+        (
+            _absent(name, Status.WARN if name in ignored else Status.FAIL, paths, is_users=name in given)
+            for name in absent
+        ),
     )
+
+
+def _may_appear(name: str, loaded_before: frozenset[str], kernel: KernelSettings) -> bool:
+    """The module `dummy` brings no settings."""
+    is_of_module = _path(name).rpartition("/")[0] not in kernel or any(map(_path(name).startswith, _MODULES.values()))
+    return is_of_module and bool(loaded_before - {"dummy"})
 
 
 def _path(name: str) -> str:
@@ -49,14 +61,19 @@ def _path(name: str) -> str:
     return name.strip().translate(_SWAPPED) if "." in name.partition("/")[0] else name.strip()
 
 
-def _absent(name: str, status: Status, paths: Collection[str]) -> Finding:
+def _absent(name: str, status: Status, paths: Collection[str], *, is_users: bool) -> Finding:
     effect = "scale.yml stops when it applies it" if status is Status.FAIL else "it will have no effect"
+    asked = f"additional_sysctl has {name}" if is_users else f"kubespray sets {name}"
     for module, starts in _MODULES.items():
         if _path(name).startswith(starts) and not any(path.startswith(starts) for path in paths):
-            message = f"additional_sysctl has {name}, which needs the module {module}; that is not loaded, so {effect}"
+            message = f"{asked}, which needs the module {module}; that is not loaded, so {effect}"
             fix = f"on the host: modprobe {module}, and list it in /etc/modules-load.d; kubespray loads it too late"
             return problem(status, "module_not_loaded", message, fix=fix, subject=name)
     near = "".join(get_close_matches(_path(name), paths, n=1, cutoff=0.9)).translate(_SWAPPED)
     fix = "correct or remove that entry of additional_sysctl" + (f"; did you mean {near}?" if near else "")
-    message = f"additional_sysctl has {name}, which this kernel lacks; {effect}"
-    return problem(status, "absent", message, fix=fix, subject=name)
+    fix = (
+        fix
+        if is_users
+        else "boot a kernel that has it (for net.ipv6: without ipv6.disable=1), or turn off what needs it"
+    )
+    return problem(status, "absent", f"{asked}, which this kernel lacks; {effect}", fix=fix, subject=name)

@@ -12,7 +12,8 @@ from ....module_utils._core.findings import Finding, Status, or_else, passed, pr
 from ....module_utils._core.versions import find_version
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.system import ModuleState, System
-from ..._engine.checks import check
+from ..._engine.checks import check, part_of
+from ..._inputs.pre_scale.rehearsal import FurtherModules
 from ..._plan.needs import KernelModule, Needs, SystemNeeds
 
 
@@ -28,6 +29,12 @@ def system(needs: Needs, host: System, facts: HostFacts) -> Iterator[Finding]:
         _asserted(needs.system, host, str(facts.facts.get("distribution", ""))),
         _modules(needs.system, host),
     )
+
+
+@part_of(system)
+def further_modules(host: FurtherModules) -> Iterator[Finding]:
+    modules = tuple(KernelModule(name, "a task of scale.yml", loaded_by_kubespray=True) for name in host.modules)
+    return _modules(SystemNeeds(modules=modules), host)
 
 
 def _asserted(needs: SystemNeeds, host: System, distribution: str) -> Iterator[Finding]:

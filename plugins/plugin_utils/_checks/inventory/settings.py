@@ -6,12 +6,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
-from ....module_utils._core.findings import Finding, Status, or_else, passed, problem, skipped
+from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ....module_utils._core.wording import counted
 from ..._engine.checks import check, part_of
-from ..._inputs.pre_scale.kubespray import TriedOnce
-from ..._plan.kubespray.assertions import Tried
+from ..._inputs.pre_scale.rehearsal import HostStops, RunStops, Stop
+from ..._plan.kubespray.features import ASSERTING_FILES
+from ..._plan.rehearsal.model import HostRehearsal, Place, Runs
+from ..._plan.rehearsal.values import ASSERTION
+from ..kubespray._stops import root_of
 
 
 @check(
@@ -19,26 +23,34 @@ from ..._plan.kubespray.assertions import Tried
     "The variables meet what this kubespray asserts of them.",
     fix="Correct the variables that the quoted assertion reads.",
 )
-def settings(tried: Sequence[Tried]) -> Iterator[Finding]:
-    judged = [each for each in tried if not each.obstacle]
-    yield from or_else(
-        passed(f"kubespray accepts the variables ({counted(len(judged), 'assertion')})")
-        if judged
-        else skipped("no_assertion", "no assertion of this kubespray could be tried"),
-        (_refused(each) for each in judged if each.broken),
+def settings(own: HostRehearsal, stops: HostStops, of_all: RunStops) -> Iterator[Finding]:
+    tried = {place for place, runs in own.trace if runs is Runs.CERTAINLY and _validates(place)}.difference(
+        own.undecided
     )
-    for each in tried:
-        if each.obstacle:
-            yield skipped("not_tried", f"not tried, as {each.obstacle}", subject=each.task)
+    yield from _refused(stops)
+    if not tried:
+        yield skipped("no_assertion", "no assertion of this kubespray could be tried")
+    elif not any(each.failure.place in tried for each in (*stops, *of_all)):
+        yield passed(f"kubespray accepts the variables ({counted(len(tried), 'assertion')})")
+    for place in filter(_validates, own.undecided):
+        yield skipped("not_tried", "not tried, as it rests on what an earlier task will find", subject=place.name)
 
 
 @part_of(settings)
-def of_the_run(tried: TriedOnce) -> list[Finding]:
-    return settings(tried) if tried else []
+def of_the_run(stops: RunStops) -> Iterator[Finding]:
+    return _refused(stops)
 
 
-def _refused(tried: Tried) -> Finding:
-    # Values stay out of the message: which of them are secret cannot be known here.
-    message = f'scale.yml will stop at "{tried.task}", which expects: {tried.broken}'
-    fix = f"correct {' or '.join(tried.variables)}" if tried.variables else "see that task in kubespray's roles"
-    return problem(Status.FAIL, "refused", message, fix=fix, subject=", ".join(tried.variables) or tried.task)
+def _validates(place: Place) -> bool:
+    return place.module == "assert" and any(fnmatchcase(place.file, f"roles/{each}") for each in ASSERTING_FILES)
+
+
+def _refused(stops: Sequence[Stop]) -> Iterator[Finding]:
+    for failure in (each.failure for each in stops if not each.named_by):
+        if failure.fault.cause == ASSERTION and failure.runs is Runs.CERTAINLY and _validates(failure.place):
+            task, variables = failure.place.name, sorted(each.variable for each in failure.sources)
+            message = f'scale.yml will stop at "{task}", which expects: {failure.fault.name}'
+            fix = f"correct {' or '.join(variables)}" if variables else "see that task in kubespray's roles"
+            yield problem(
+                Status.FAIL, "refused", message, fix=fix, subject=", ".join(variables) or task, root=root_of(failure)
+            )

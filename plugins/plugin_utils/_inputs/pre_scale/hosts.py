@@ -105,7 +105,8 @@ def ask_cluster(run: Run, question: ClusterQuestion) -> ClusterState | None:
 
 def _ask(run: Run, host: str) -> Call[HostFacts]:
     bin_dir = run.planner.variables(host).attempt("bin_dir")
-    question = FactsQuestion(run.settings(host).probe_timeout, bin_dir if isinstance(bin_dir, str) else "")
+    bin_dir, timeout = bin_dir if isinstance(bin_dir, str) else "", run.settings(host).probe_timeout
+    question = FactsQuestion(timeout, bin_dir, with_listing=run.kubespray is not None)
     return run.remote.ask(host, read_facts, question, seconds=question.timeout)
 
 

@@ -1,28 +1,22 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The user's kubespray: where it is, and what it asserts, requires and gets wrong."""
+"""The user's kubespray: where it is, and what it requires and gets wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NewType
 
-from ....module_utils._core.findings import skipped
 from ..._ansible.controller import inventory_paths
-from ..._engine.inputs import Each, Hosts, MissingError, provides
-from ..._plan.kubespray.assertions import Assertion, Tried, assertions
+from ..._engine.inputs import Hosts, provides
 from ..._plan.kubespray.checkout import Kubespray, checkouts_near
 from ..._plan.kubespray.defects import DEFECTS, Defect, Situation
 from ..._plan.kubespray.marks import Marks, marks_of_kubespray
 from ..._plan.kubespray.toolchain import Toolchain, read_toolchain
 from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
-
-TriedOnce = NewType("TriedOnce", Sequence[Tried])
-"""A task that runs once sees only the first host's variables, and stops every host."""
 
 
 @dataclass(frozen=True)
@@ -48,23 +42,6 @@ def toolchain(kubespray: Kubespray) -> Toolchain:
 
 
 @provides
-def asserted(kubespray: Kubespray, variables: Each[HostVariables]) -> Sequence[Assertion]:
-    if not variables:
-        raise MissingError(skipped("not_needed", "no host is new"))
-    return list(assertions(kubespray, next(iter(variables.values()))))
-
-
-@provides
-def tried_once(asserted: Sequence[Assertion], variables: Each[HostVariables]) -> TriedOnce:
-    return TriedOnce([each.try_with(next(iter(variables.values()))) for each in asserted if each.runs_once])
-
-
-@provides
-def tried(asserted: Sequence[Assertion], variables: HostVariables) -> Sequence[Tried]:
-    return [each.try_with(variables) for each in asserted if not each.runs_once]
-
-
-@provides
 def defects_met(run: Run, kubespray: Kubespray, variables: HostVariables) -> Sequence[Defect]:
     inventory = run.inventory
     situation = Situation(
@@ -73,8 +50,5 @@ def defects_met(run: Run, kubespray: Kubespray, variables: HostVariables) -> Seq
         run.planner.variables,
         inventory.group,
         inventory.play_hosts,
-        run.workers,
-        bool(inventory.limit),
-        inventory.outside.command_line(),
     )
-    return [each for each in DEFECTS if each.strikes(situation)]
+    return [each for each in DEFECTS if each.strikes and each.strikes(situation)]

@@ -31,6 +31,7 @@ from .canary import CanaryToken, remove_canary
 from .checksums import Probe, with_checksums
 from .control_plane import ControlPlaneCall
 from .plan import Agents
+from .rehearsal import RehearsalCall
 from .tokens import CanaryLeft, JoinToken
 
 Requests = NewType("Requests", Sequence[tuple[str, ProbeQuestion]])
@@ -89,7 +90,11 @@ def requests(
 
 @provides
 def all_probes(
-    run: Run, requests: Each[Requests], wanted: Each[Wanted], _asked_meanwhile: ControlPlaneCall | None
+    run: Run,
+    _made_meanwhile: RehearsalCall | None,
+    requests: Each[Requests],
+    wanted: Each[Wanted],
+    _asked_meanwhile: ControlPlaneCall | None,
 ) -> AllProbes:
     """A delegate gets each question once."""
     delegated: list[tuple[str, ProbeQuestion, Call[ProbeResults]]] = []

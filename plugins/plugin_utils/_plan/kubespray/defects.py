@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Kubespray's known defects. Each is found by the structure that causes it, so forks are judged rightly."""
+"""Kubespray's known defects. Each is found by the rehearsal or by its structure, so forks are judged rightly."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from ....module_utils._core.findings import Status
-from ....module_utils._core.versions import find_version
-from ..._ansible.variables import Variables
+from ..rehearsal.model import Failure
+from ..rehearsal.values import UNDEFINED
 from .checkout import Kubespray
 from .proxies import generates_no_proxy
 from .variables import HostVariables
@@ -25,49 +25,30 @@ class Situation:
     variables_of: Callable[[str], HostVariables]
     group: Callable[[str], Sequence[str]]
     in_play: Collection[str]
-    workers: Collection[str]
-    limited: bool
-    command_line: Variables
 
 
 @dataclass(frozen=True)
 class Defect:
     cause: str
-    strikes: Callable[[Situation], bool]
     effect: str
     workaround: str
     upstream: str
     """The commit that fixes it; empty while there is none."""
     status: Status = Status.FAIL
+    unset: tuple[str, ...] = ()
+    """How what is not set begins, in a failure of the rehearsal that is this defect."""
+    strikes: Callable[[Situation], bool] | None = None
+    """For one that does its harm without a failure that the rehearsal can see."""
 
-
-def _kubeadm_images(run: Situation) -> bool:
-    return (
-        run.kubespray.features.downloads_need_kubeadm_images
-        and not (run.variables.skip_downloads or run.variables.skip_kubeadm_images)
-        # The task sets it in its own vars, which only -e outranks.
-        and "kubeadm_images" not in run.command_line
-        and not any(host in run.workers for host in run.group("kube_control_plane"))
-    )
+    @property
+    def fix(self) -> str:
+        update = f"or use a kubespray that has commit {self.upstream}" if self.upstream else "no upstream fix is known"
+        return f"{self.workaround}; {update}"
 
 
 def _split_no_proxy(run: Situation) -> bool:
     splits = run.kubespray.features.splits_no_proxy
     return bool(splits and generates_no_proxy(run.variables) and run.variables.deploy_container_engine)
-
-
-def _runtime_engine(run: Situation) -> bool:
-    variables, version = run.variables, find_version(run.variables.version_of("containerd_version"))
-    if variables.container_manager != "containerd" or not variables.deploy_container_engine:
-        return False
-    keys = run.kubespray.features.unguarded_runtime_keys if version and version.major < 2 else set()
-    if not keys:
-        return False
-    runtimes = [
-        variables.containerd_runc_runtime,
-        *variables.containerd_additional_runtimes,
-    ]
-    return any(keys.difference(runtime) for runtime in runtimes)
 
 
 def _late_etcd_certificates(run: Situation) -> bool:
@@ -80,20 +61,8 @@ def _late_etcd_certificates(run: Situation) -> bool:
     )
 
 
-def _no_certificate_key(run: Situation) -> bool:
-    return _certificates_not_uploaded(run) and not _has_certificate_key(run)
-
-
 def _expired_upload(run: Situation) -> bool:
     return _certificates_not_uploaded(run) and _has_certificate_key(run)
-
-
-def _fallback_ips(run: Situation) -> bool:
-    if not (run.limited and run.kubespray.features.limits_fallback_ips):
-        return False
-    outside = (run.variables_of(host) for host in run.group("kube_control_plane")[1:] if host not in run.in_play)
-    proxied = run.variables.loadbalancer_apiserver_localhost
-    return bool(proxied) and any("ip" not in each and "access_ip" not in each for each in outside)
 
 
 def _certificates_not_uploaded(run: Situation) -> bool:
@@ -135,52 +104,60 @@ _WITH_FIRST = "add the first host of kube_control_plane to --limit"
 DEFECTS = (
     Defect(
         "kubeadm_images_raw",
-        _kubeadm_images,
         "downloads will fail on the undefined kubeadm_images_raw, which only a control-plane host in the play sets",
         "set skip_kubeadm_images: true",
         "08a7010e8",
+        unset=("kubeadm_images_raw",),
     ),
     Defect(
         "no_proxy_split",
-        _split_no_proxy,
         "the generated no_proxy reaches the runtime as single characters, so the cluster's own traffic takes the proxy",
         "set no_proxy yourself",
         "03d17fea9",
+        strikes=_split_no_proxy,
     ),
     Defect(
         "containerd_engine",
-        _runtime_engine,
         "the template for containerd 1.x will fail on a runtime without `engine` and `root`, as the default one is",
         'use containerd 2, or give engine: "" and root: "" to containerd_runc_runtime and each additional runtime',
         "",
+        unset=("runtime.engine", "runtime.root"),
     ),
     Defect(
         "etcd_client_certs",
-        _late_etcd_certificates,
         "the other etcd hosts will fail to copy the new worker's etcd client certificate, which is issued only later",
         "name only the new hosts in --limit",
         "a3e6e6620",
+        strikes=_late_etcd_certificates,
     ),
     Defect(
         "etcd_certificate_key",
-        _no_certificate_key,
         f"{_UPLOAD}, which --limit leaves out, so kubeadm_certificate_key will be undefined",
         _WITH_FIRST,
         "",
+        unset=("kubeadm_certificate_key",),
     ),
     Defect(
         "etcd_certs_not_uploaded",
-        _expired_upload,
         f"{_UPLOAD}, which --limit leaves out; this fails unless they were uploaded within the last two hours",
         _WITH_FIRST,
         "",
         Status.WARN,
+        strikes=_expired_upload,
     ),
     Defect(
         "fallback_ips",
-        _fallback_ips,
         "the local API proxy cannot be configured, as --limit hides the addresses of all control planes but the first",
         "set ip for every host of kube_control_plane",
         "30e1878d2",
+        unset=("fallback_ips[",),
     ),
 )
+
+
+def defect_of(failure: Failure) -> Defect | None:
+    return (
+        next((each for each in DEFECTS if failure.fault.name.startswith(each.unset)), None)
+        if failure.fault.cause == UNDEFINED
+        else None
+    )

@@ -254,23 +254,9 @@ class Features:
     # Defects
 
     @cached_property
-    def downloads_need_kubeadm_images(self) -> bool:
-        return "kubeadm_images_raw" in uses(self._source.tasks("download/tasks/main.yml"))
-
-    @cached_property
     def splits_no_proxy(self) -> bool:
         words = uses(self._facts_set_in("network_facts/tasks/no_proxy.yml").get("no_proxy"))
         return {".no_proxy_prepare", "|select"} <= words and "|join" not in words
-
-    @cached_property
-    def unguarded_runtime_keys(self) -> set[str]:
-        """Those of a runtime that the template for containerd 1.x prints with no default."""
-        template = self._source.text(f"{_CONTAINERD}/config-v1.toml.j2")
-        printed = (node for tree in trees(template) for output in tree.find_all(nodes.Output) for node in output.nodes)
-        keys = (
-            node for node in printed if isinstance(node, nodes.Getattr) and getattr(node.node, "name", "") == "runtime"
-        )
-        return {node.attr for node in keys} & {"engine", "root"}
 
     @cached_property
     def copies_etcd_certificates_early(self) -> bool:

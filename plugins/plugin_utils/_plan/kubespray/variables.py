@@ -174,7 +174,6 @@ class HostVariables(Variables):
     download_validate_certs = _Variable(_flag, True, required=True)
     image_arch = _Variable(_text, required=True)
     skip_downloads = _Variable(_truth, required=True)
-    skip_kubeadm_images = _Variable(_truth)
 
     # Proxies
     additional_no_proxy = _Variable(_text)
@@ -186,11 +185,9 @@ class HostVariables(Variables):
 
     # The runtime
     container_manager = _Variable(_text, required=True)
-    containerd_additional_runtimes = _Variable(_mappings, required=True)
     containerd_cfg_dir = _Variable(_text, required=True)
     containerd_registries_mirrors = _Variable(_mappings, required=True)
     containerd_registry_auth = _Variable(_mappings, required=True)
-    containerd_runc_runtime = _Variable(_mapping)
     containerd_static_binary = _Variable(_truth, required=True)
     containerd_storage_dir = _Variable(_text)
     containerd_use_systemd_cgroup = _Variable(_truth, True)

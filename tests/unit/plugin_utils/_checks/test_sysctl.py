@@ -2,6 +2,7 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.sysctl import sysctl
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Needs, SystemNeeds
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.rehearsal.model import Rendered
 
 KERNEL = {
     "vm": "max_map_count swappiness",
@@ -12,8 +13,12 @@ KERNEL = {
 }
 
 
-def judge(*names, ignores=False):
-    return sysctl(Needs(system=SystemNeeds(sysctls=names, ignores_unknown_sysctls=ignores)), KERNEL)
+def judge(*names, ignores=False, rendered=None):
+    return sysctl(
+        Needs(system=SystemNeeds(sysctls=names, ignores_unknown_sysctls=ignores)),
+        KERNEL,
+        rendered and Rendered(sysctls=rendered),
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,3 +55,17 @@ def test_where_kubespray_ignores_it_the_setting_only_has_no_effect():
 
 def test_without_settings_nothing_is_claimed():
     assert [each.status.value for each in judge()] == ["skip"]
+
+
+@pytest.mark.parametrize(
+    ("name", "loaded_before", "status"),
+    [
+        ("net.ipv6.conf.all.forwarding", {"dummy"}, "fail"),
+        ("net.bridge.bridge-nf-call-iptables", set(), "fail"),
+        ("net.bridge.bridge-nf-call-iptables", {"br_netfilter"}, "pass"),
+        ("net.netfilter.nf_conntrack_max", {"ip_vs"}, "pass"),
+        ("vm.no_such_key", {"br_netfilter"}, "fail"),
+    ],
+)
+def test_what_the_rehearsal_would_set_counts_after_the_modules_that_it_loads(name, loaded_before, status):
+    assert [each.status.value for each in judge(rendered={name: frozenset(loaded_before)})] == [status]

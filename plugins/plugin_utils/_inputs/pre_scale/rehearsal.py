@@ -1,0 +1,174 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The rehearsal of scale.yml, made in a process of its own while the hosts are probed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NewType
+
+from ....module_utils._core.findings import Finding, Status, skipped
+from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.facts import HostFacts
+from ....module_utils._probes.host.state import HostState, StateQuestion
+from ....module_utils._probes.host.system import System
+from ....module_utils._probes.together import ProbeQuestion, ProbeResults, run_probes
+from ..._ansible.template_inputs import FACT
+from ..._engine.inputs import Each, FoundBy, Host, Hosts, MissingError, Wanted, provides
+from ..._engine.remote import Call, Unreachable
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.defects import Defect, defect_of
+from ..._plan.needs import Needs
+from ..._plan.rehearsal.model import Failure, HostRehearsal, Place, Rehearsal, Rendered
+from ..._plan.rehearsal.values import ASSERTION, FAIL_TASK, NOT_BOOLEAN
+from ..._plan.rehearsal.walk import rehearse
+from ..run import Run
+from .host_state import state_part
+from .peers import Peers
+
+_SECONDS, _SECONDS_PER_HOST = 60, 2
+# By check: the variables of which it judges what kubespray asserts, and says more.
+_JUDGED_BY = {
+    "kubespray.toolchain": {"ansible_version"},
+    "inventory.facts": {"uncached_hosts"},
+    "inventory.address": {"ansible_all_ipv4_addresses"},
+    "inventory.groups": {"groups", "inventory_hostname"},
+    "host.system": {"ansible_service_mgr", "ansible_distribution", "ansible_memtotal_mb", "ansible_kernel"},
+    "artifact.cache": {"download_run_once"},
+}
+
+RehearsalCall = NewType("RehearsalCall", Call[Rehearsal])
+ModuleCalls = NewType("ModuleCalls", Mapping[str, Call[ProbeResults]])
+FurtherModules = NewType("FurtherModules", System)
+"""The host's system, with the modules that the rehearsal loads and the plan did not know of. Most have none."""
+Delegates = NewType("Delegates", Mapping[str, tuple[Place, Unreachable | None]])
+"""The hosts that tasks are delegated to and that do not answer, or with None may not be asked."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Where scale.yml would fail."""
+
+    failure: Failure
+    host: str
+    named_by: Finding | None = None
+    """The finding of another check that says more of the same cause."""
+    defect: Defect | None = None
+
+
+HostStops = NewType("HostStops", Sequence[Stop])
+RunStops = NewType("RunStops", Sequence[Stop])
+"""Those that stop every host: in a task that runs once, or on a host that is not new."""
+
+
+@provides
+def rehearsal_call(
+    run: Run,
+    kubespray: Kubespray,
+    new: Each[HostFacts],
+    wanted: Each[Wanted],
+    peers: Callable[[], Peers | None],
+) -> RehearsalCall:
+    playbook, path = run.planner.playbook, kubespray.path / "scale.yml"
+    if not any(Rehearsal in wanted[host] for host in new):
+        raise MissingError(skipped("not_needed", "no new host has answered"))
+    if not (playbook and path.is_file()):
+        raise MissingError(skipped("no_playbook", f"the kubespray in {kubespray.path} has no scale.yml"))
+    answers = {host: run.cluster.facts_of(host).answer() for host in run.cluster.hosts}
+    facts = {host: each for host, each in answers.items() if isinstance(each, HostFacts)}
+    facts |= {host: replace(each, facts=dict(run.planner.facts[host])) for host, each in new.items()}
+    handed_over = (peers() or Peers()).gathered if run.stage == "scale" else {}
+    seconds = _SECONDS + _SECONDS_PER_HOST * len(new)
+
+    def work() -> Rehearsal:
+        for host, gathered in handed_over.items():
+            run.inventory.outside.assume(host, gathered)
+        anew = run.inventory.playbook(kubespray.path / "playbooks", ()) if handed_over else playbook
+        return rehearse(run.inventory, anew, path, facts, seconds)
+
+    return RehearsalCall(run.remote.here(work, seconds=seconds))
+
+
+@provides
+def rehearsal(call: RehearsalCall) -> Rehearsal:
+    answer = call.answer()
+    if isinstance(answer, Unreachable):
+        raise MissingError(skipped("incomplete", f"scale.yml was not rehearsed: {answer.message}"))
+    return answer
+
+
+@provides
+def host_rehearsal(host: Host, _answered: HostFacts, whole: Rehearsal) -> HostRehearsal:
+    return whole.hosts[host]
+
+
+@provides
+def rendered(own: HostRehearsal) -> Rendered:
+    return own.rendered
+
+
+@provides
+def module_calls(run: Run, needs: Each[Needs], own: Each[Rendered]) -> ModuleCalls:
+    calls = {}
+    for host in (host for host in own if host in needs):
+        if more := set(own[host].modules).difference(module.name for module in needs[host].system.modules):
+            state = StateQuestion(("system",), modules=tuple(sorted(more)))
+            question = ProbeQuestion(Artifacts(), run.settings(host).probe_timeout, state=state)
+            calls[host] = run.remote.ask(host, run_probes, question, seconds=question.seconds)
+    return ModuleCalls(calls)
+
+
+@provides
+def further_modules(host: Host, calls: ModuleCalls) -> FurtherModules:
+    if host not in calls:
+        raise MissingError
+    answer = calls[host].answer()
+    state = answer.state if isinstance(answer, ProbeResults) else HostState(unread={"system": answer.message})
+    return FurtherModules(state_part(state, "system"))
+
+
+@provides
+def host_stops(host: Host, run: Run, own: HostRehearsal, found_by: FoundBy) -> HostStops:
+    return HostStops([_stop(failure, host, run, found_by) for failure in own.failures if not failure.once])
+
+
+@provides
+def run_stops(run: Run, whole: Rehearsal, new: Hosts, found_by: FoundBy) -> RunStops:
+    failures = ((host, failure) for host, own in sorted(whole.hosts.items()) for failure in own.failures)
+    return RunStops(
+        [
+            _stop(each, host, run, found_by, is_new=host in new)
+            for host, each in failures
+            if each.once or host not in new
+        ]
+    )
+
+
+@provides
+def delegates(run: Run, whole: Rehearsal, new: Hosts) -> Delegates:
+    places = {host: place for own in whole.hosts.values() for host, place in own.delegates.items()}
+    known = set(run.inventory.group("all")).difference(new)
+    spared = () if run.cluster.hosts else run.inventory.group("kube_control_plane")
+    calls = {host: run.cluster.facts_of(host) for host in places if host in known and host not in spared}
+    answers = {host: calls[host].answer() if host in calls else None for host in places if host not in new}
+    return Delegates({host: (places[host], each) for host, each in answers.items() if not isinstance(each, HostFacts)})
+
+
+def _stop(failure: Failure, host: str, run: Run, found_by: FoundBy, *, is_new: bool = True) -> Stop:
+    fault = failure.fault
+    if defect := defect_of(failure):
+        return Stop(failure, host, defect=defect)
+
+    def failed(check: str) -> list[Finding]:
+        found = [] if check in run.settings(host).skip else found_by(check, host if is_new else None)
+        return [each for each in found if each.status is Status.FAIL and (not each.hosts or host in each.hosts)]
+
+    names = {name.replace(FACT, "ansible_") for name in failure.reads}
+    checks = [check for check, judged in _JUDGED_BY.items() if names & judged and fault.cause in (ASSERTION, FAIL_TASK)]
+    checks += ["kubespray.toolchain"] if fault.cause == NOT_BOOLEAN else []
+    checks += ["inventory.groups", "inventory.facts"] if fault.host or fault.name.startswith("groups") else []
+    pins = (each for each in failed("version.pin") if each.subject in names)
+    return Stop(failure, host, next(chain(pins, *map(failed, checks)), None))

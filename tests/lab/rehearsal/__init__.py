@@ -1,0 +1,1 @@
+"""Holds the rehearsal against real runs of scale.yml."""
