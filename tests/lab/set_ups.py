@@ -23,7 +23,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine import Engine
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import ClusterAccess
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import ClusterAccess, ControlPlaneHealth
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.checksums import Probe
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.cluster import Reading
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.hosts import Candidates
@@ -37,7 +37,7 @@ Plain = dict[str, Any]
 _NO_ANSWER = Unreachable("timeout", "no answer within 20 s")
 _OF_THE_SET_UP = (
     *("inventory.groups", "inventory.address", "inventory.operation", "inventory.mixed_change", "inventory.settings"),
-    *("inventory.facts", "kubespray.toolchain", "kubespray.defect"),
+    *("inventory.facts", "kubespray.toolchain", "kubespray.defect", "kubespray.rehearsal"),
 )
 
 
@@ -78,6 +78,7 @@ class SetUp:
     contacted: list[str] = field(default_factory=list)
     findings: list[Any] = field(default_factory=list)
     gathered: Mapping[str, Plain] = field(default_factory=dict)
+    run: Any = None
 
     def __post_init__(self) -> None:
         self.groups = {"kube_control_plane": [], "etcd": ["cp1"], "kube_node": ["new"]}
@@ -95,7 +96,7 @@ class SetUp:
 
     def problems(self, check: str = "", *, gathers: bool = False) -> set[tuple[str, str]]:
         """The status and cause of what the checks whose id starts with `check` object to."""
-        run = self.start("scale" if gathers else "pre_scale")
+        run = self.run = self.start("scale" if gathers else "pre_scale")
         judged = [host for host in run.workers if self.limit or host not in self.nodes]
         cluster = ClusterState(
             nodes=tuple(self.nodes.values()), settings=LiveSettings(kube_proxy_server=self.kube_proxy)
@@ -107,6 +108,7 @@ class SetUp:
             ),
             Reading: Reading(cluster, ClusterAccess("cp1", {}), ()),
             Sequence[Probe]: (),
+            ControlPlaneHealth: None,
         }
         engine = Engine("pre_scale", given, lambda _host: ())
         findings = [*engine.run([each for each in _OF_THE_SET_UP if each.startswith(check)]), *engine.faults]

@@ -36,7 +36,7 @@ def compared(directory, variables, env=None):
     run = run_playbook(write_yaml(directory / "play.yml", [play]), cwd=directory, env=env)
     assert run.exit_code == 0, run.output[-3000:]
     results = json.loads((directory / "results.json").read_bytes())
-    return {repr(written): results[name] for name, written in variables.items()}
+    return {repr(written): results[name] for name, written in variables.items() if name in results}
 
 
 @pytest.mark.parametrize("native", ["false", "true"])

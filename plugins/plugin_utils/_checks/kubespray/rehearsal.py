@@ -50,7 +50,8 @@ def of_the_run(stops: RunStops) -> Iterator[Finding]:
 
 @part_of(rehearsal)
 def delegates_answer(lost: Delegates, found_by: FoundBy) -> Iterator[Finding]:
-    named = {each.subject for each in found_by("cluster.health", None) if each.status is Status.FAIL}
+    health = found_by("cluster.health", None) if any(unreachable for _place, unreachable in lost.values()) else []
+    named = {each.subject for each in health if each.status is Status.FAIL}
     for host, (place, unreachable) in lost.items():
         task = f'"{place.name}" ({place}) is delegated to {host}'
         if unreachable is None:

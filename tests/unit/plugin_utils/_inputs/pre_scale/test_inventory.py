@@ -14,7 +14,7 @@ def fails(*causes):
 def test_a_healthy_set_up_raises_nothing(set_up, limit, plain):
     set_up.limit, set_up.kubespray = limit, None if plain else set_up.kubespray
     assert set_up.problems() == set()
-    assert len({each.check for each in set_up.findings}) == 8
+    assert len({each.check for each in set_up.findings}) == 9
 
 
 @pytest.mark.parametrize(("group", "cause"), [("kube_control_plane", "new_control_plane"), ("etcd", "new_etcd")])

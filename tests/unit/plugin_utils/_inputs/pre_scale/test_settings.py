@@ -18,9 +18,8 @@ TASKS = """
     retired: "{{ query('varnames', '^old_mode$') }}"
   assert:
     that: retired | length == 0
-- name: Enough memory
-  assert:
-    that: ansible_memtotal_mb | default(0) > 1
+- command: which x
+  register: earlier
 - name: Rests on an earlier task
   assert:
     that: earlier.rc == 0
@@ -32,6 +31,7 @@ def judged(set_up, tmp_path):
     path = tmp_path / "kubespray/roles/validate_inventory/tasks/main.yml"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(TASKS)
+    (tmp_path / "kubespray/playbooks/scale.yml").write_text("[{hosts: all, roles: [validate_inventory]}]")
 
     def judge(variables, status):
         set_up.variables = variables
