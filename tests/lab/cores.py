@@ -58,6 +58,7 @@ _SUBSET = (
     "pre_scale/test_bad_input.py::test_bad_hosts_do_not_hide_a_good_one",
     "pre_scale/test_bad_input.py::test_with_every_host_dead_there_is_still_a_report",
     "pre_scale/test_bad_input.py::test_the_checks_cannot_be_skipped_by_their_tag",
+    "rehearsal",
     "test_token_check.py::test_the_modules_work_alone_in_a_playbook",
     "test_plan_variables.py::test_facts_stay_text_and_errors_quote_no_secret",
 )

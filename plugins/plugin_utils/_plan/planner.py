@@ -26,7 +26,7 @@ class Planner:
         self._inventory = inventory
         self._kubespray = kubespray
         # The scale.yml at the top of a checkout only imports this directory's, whose group_vars are those that count.
-        self.playbook = kubespray and inventory.playbook(kubespray.path / "playbooks", kubespray.roles)
+        self.playbook = inventory.playbook(kubespray.path / "playbooks", kubespray.roles) if kubespray else None
         self.facts: Facts = {}
         self.learn({})
 

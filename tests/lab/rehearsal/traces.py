@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -81,5 +82,7 @@ def differing_files(predicted: Path, new: Sequence[Host]) -> tuple[int, list[str
     }
     whole = [(host, path, text) for host in new for path, text in entries[host.name].items() if "\ufffc" not in text]
     return len(whole), [
-        f"{host.name} {path}" for host, path, text in whole if host.run(["cat", path], check=False).stdout != text
+        f"{host.name} {path}"
+        for host, path, text in whole
+        if host.run(f"cat {shlex.quote(path)}", check=False).stdout != text
     ]

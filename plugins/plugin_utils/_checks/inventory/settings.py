@@ -6,14 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ....module_utils._core.wording import counted
 from ..._engine.checks import check, part_of
-from ..._inputs.pre_scale.rehearsal import HostStops, RunStops, Stop
-from ..._plan.kubespray.features import ASSERTING_FILES
-from ..._plan.rehearsal.model import HostRehearsal, Place, Runs
+from ..._inputs.pre_scale.rehearsal import HostStops, RunStops, Stop, validates
+from ..._plan.rehearsal.model import HostRehearsal, Runs
 from ..._plan.rehearsal.values import ASSERTION
 from ..kubespray._stops import root_of
 
@@ -24,7 +22,7 @@ from ..kubespray._stops import root_of
     fix="Correct the variables that the quoted assertion reads.",
 )
 def settings(own: HostRehearsal, stops: HostStops, of_all: RunStops) -> Iterator[Finding]:
-    tried = {place for place, runs in own.trace if runs is Runs.CERTAINLY and _validates(place)}.difference(
+    tried = {place for place, runs in own.trace if runs is Runs.CERTAINLY and validates(place)}.difference(
         own.undecided
     )
     yield from _refused(stops)
@@ -32,7 +30,7 @@ def settings(own: HostRehearsal, stops: HostStops, of_all: RunStops) -> Iterator
         yield skipped("no_assertion", "no assertion of this kubespray could be tried")
     elif not any(each.failure.place in tried for each in (*stops, *of_all)):
         yield passed(f"kubespray accepts the variables ({counted(len(tried), 'assertion')})")
-    for place in filter(_validates, own.undecided):
+    for place in filter(validates, own.undecided):
         yield skipped("not_tried", "not tried, as it rests on what an earlier task will find", subject=place.name)
 
 
@@ -41,13 +39,9 @@ def of_the_run(stops: RunStops) -> Iterator[Finding]:
     return _refused(stops)
 
 
-def _validates(place: Place) -> bool:
-    return place.module == "assert" and any(fnmatchcase(place.file, f"roles/{each}") for each in ASSERTING_FILES)
-
-
 def _refused(stops: Sequence[Stop]) -> Iterator[Finding]:
     for failure in (each.failure for each in stops if not each.named_by):
-        if failure.fault.cause == ASSERTION and failure.runs is Runs.CERTAINLY and _validates(failure.place):
+        if failure.fault.cause == ASSERTION and failure.runs is Runs.CERTAINLY and validates(failure.place):
             task, variables = failure.place.name, sorted(each.variable for each in failure.sources)
             message = f'scale.yml will stop at "{task}", which expects: {failure.fault.name}'
             fix = f"correct {' or '.join(variables)}" if variables else "see that task in kubespray's roles"

@@ -29,7 +29,7 @@ def finding_at(stop: Stop, *, on: str = "") -> Finding:
             "", Status.SKIP, "named_by_other_check", subject=str(place), message=f"{message}; see {other.check}"
         )
         return replace(said, evidence={**evidence, "named_by": other.check}, root=other.root)
-    status, root = Status.FAIL if is_certain else Status.WARN, root_of(failure)
+    status, root = Status.FAIL if is_certain and not stop.is_accepted else Status.WARN, root_of(failure)
     finding = problem(status, fault.cause, message, fix=_fix(stop), subject=str(place), root=root)
     return replace(finding, evidence=dict(evidence))
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from itertools import chain
 from typing import NewType
 
@@ -21,6 +22,7 @@ from ..._engine.inputs import Each, FoundBy, Host, Hosts, MissingError, Wanted, 
 from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.defects import Defect, defect_of
+from ..._plan.kubespray.features import ASSERTING_FILES
 from ..._plan.needs import Needs
 from ..._plan.rehearsal.model import Failure, HostRehearsal, Place, Rehearsal, Rendered
 from ..._plan.rehearsal.values import ASSERTION, FAIL_TASK, NOT_BOOLEAN
@@ -57,6 +59,8 @@ class Stop:
     named_by: Finding | None = None
     """The finding of another check that says more of the same cause."""
     defect: Defect | None = None
+    is_accepted: bool = False
+    """Whether a check that reports it too is in `scaleguard_warn_only`."""
 
 
 HostStops = NewType("HostStops", Sequence[Stop])
@@ -157,10 +161,15 @@ def delegates(run: Run, whole: Rehearsal, new: Hosts) -> Delegates:
     return Delegates({host: (places[host], each) for host, each in answers.items() if not isinstance(each, HostFacts)})
 
 
+def validates(place: Place) -> bool:
+    """Whether the task is one of those with which kubespray checks the inventory."""
+    return place.module == "assert" and any(fnmatchcase(place.file, f"roles/{each}") for each in ASSERTING_FILES)
+
+
 def _stop(failure: Failure, host: str, run: Run, found_by: FoundBy, *, is_new: bool = True) -> Stop:
-    fault = failure.fault
+    fault, warn_only = failure.fault, run.settings(host).warn_only
     if defect := defect_of(failure):
-        return Stop(failure, host, defect=defect)
+        return Stop(failure, host, defect=defect, is_accepted="kubespray.defect" in warn_only)
 
     def failed(check: str) -> list[Finding]:
         found = [] if check in run.settings(host).skip else found_by(check, host if is_new else None)
@@ -170,5 +179,7 @@ def _stop(failure: Failure, host: str, run: Run, found_by: FoundBy, *, is_new: b
     checks = [check for check, judged in _JUDGED_BY.items() if names & judged and fault.cause in (ASSERTION, FAIL_TASK)]
     checks += ["kubespray.toolchain"] if fault.cause == NOT_BOOLEAN else []
     checks += ["inventory.groups", "inventory.facts"] if fault.host or fault.name.startswith("groups") else []
-    pins = (each for each in failed("version.pin") if each.subject in names)
-    return Stop(failure, host, next(chain(pins, *map(failed, checks)), None))
+    reads_pin = any(name.endswith(("_version", "_arch")) for name in names)
+    pins = [each for each in failed("version.pin") if each.subject in names] if reads_pin else []
+    is_accepted = validates(failure.place) and "inventory.settings" in warn_only
+    return Stop(failure, host, next(chain(pins, *map(failed, checks)), None), is_accepted=is_accepted)

@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 
 from ....module_utils._core.errors import InputError
 from ..._ansible.jinja_plugins import dialect
-from ..._ansible.task_files import FREE_FORM
+from ..._ansible.task_files import FREE_FORM, place_of
 from ..._ansible.templates import as_template, is_template
 from ..._ansible.variables import flag
 from .checkout_files import CheckoutFiles
 from .context import listed
 from .lookups import find_file
-from .model import Failure, Runs
-from .scope import Known, Layer, Reads, Scope, names_in
+from .model import Failure, Runs, Source
+from .scope import ALL_NAMES, Known, Layer, Reads, Scope, names_in
 from .steps import Task
 from .templates import holds, rendered, value_of
 from .values import (
@@ -107,7 +107,9 @@ class Attempter:
         name, index = str(control.get("loop_var", "item")), control.get("index_var")
         # Ansible passes over a loop that fails if the task is skipped anyway.
         self._runs = self._unless_skipped(self._scope.under({name: Known(UNKNOWN)}))
-        items: list[Any] | Unknown = self._tried(self._items, UNKNOWN) if self._runs else []
+        items: list[Any] | Unknown = []
+        if self._runs:
+            items = self._tried(self._items, UNKNOWN)
         for place, item in enumerate([UNKNOWN] if isinstance(items, Unknown) else items):
             is_sure = not isinstance(items, Unknown) and not (isinstance(item, Unknown) and self._task.loop[0])
             numbered = {str(index): Known(place if is_sure else SOMETHING)} if index else {}
@@ -209,15 +211,25 @@ class Attempter:
         runs = Runs.POSSIBLY if ignores is None else self._runs
         if fault.cause == FAIL_TASK and runs is not Runs.CERTAINLY:
             return  # such a task is there to react to what a module has found
-        own = [name for host, name in reads if not host]
         holder = self._scope.holder_of(fault.owner) if fault.key and isinstance(fault.owner, dict) else ""
-        names = [holder] if holder else own if fault.cause in (ASSERTION, FAIL_TASK) else fault.via[::-1]
-        written = ((name, self._scope.written(name)) for name in names)
-        sources = (self._files.source(name, raw) for name, raw in written if not isinstance(raw, Known | None))
+        names = (
+            [holder] if holder else self._deciding(reads) if fault.cause in (ASSERTION, FAIL_TASK) else fault.via[::-1]
+        )
+        written = {name: raw for name in names if not isinstance(raw := self._scope.written(name), Known)}
+        sources = (
+            Source(name, self._files.shown(place_of(raw)[0]), self._scope.is_users(name))
+            for name, raw in written.items()
+        )
         fault = replace(fault, owner=None, key=fault.key if holder else "", template=self._files.shown(fault.template))
         self._attempt.failures.append(
             Failure(self._task.place, fault, runs, reads=names_in(reads), sources=tuple(sources))
         )
+
+    def _deciding(self, reads: Reads) -> list[str]:
+        """The variables that a condition names. If the user has set none of them, also those of theirs behind them."""
+        named = [name for host, name in reads if not host and name not in self._task.context.variables]
+        behind = () if any(map(self._scope.is_users, named)) else filter(self._scope.is_users, sorted(names_in(reads)))
+        return [name for name in (*named, *behind) if not name.startswith(("ansible_", "inventory_", ALL_NAMES))]
 
     def _set_unknown(self, names: list[str]) -> None:
         self._attempt.sets |= dict.fromkeys(names, UNKNOWN)

@@ -16,7 +16,7 @@ from ..._ansible.playbook import Playbook, combined
 from ..._ansible.task_files import place_of, read_yaml, variable_files
 from ..._ansible.variables import flag
 from .context import Role, listed
-from .model import Place, Source
+from .model import Place
 from .scope import Layer
 
 _COLLECTION = "kubernetes_sigs.kubespray."
@@ -35,11 +35,6 @@ class CheckoutFiles:
         file, line = place_of(written)
         return Place(self.shown(file), line, str(name or module), module)
 
-    def source(self, variable: str, written: object) -> Source:
-        file = place_of(written)[0]
-        is_kubesprays = any(map(Path(os.path.realpath(file)).is_relative_to, self._kubesprays)) if file else False
-        return Source(variable, self.shown(file), not is_kubesprays)
-
     def named(self, folder: Path, name: str) -> list[Path]:
         """The file of a role's tasks or handlers, if there is one."""
         return [path for ending in (".yml", ".yaml", "") if (path := folder / f"{name}{ending}").is_file()][:1]
@@ -55,10 +50,6 @@ class CheckoutFiles:
         """The checkout's own modules that may set variables."""
         modules = (path for folder in ("library", "plugins/modules") for path in (self.top / folder).glob("*.py"))
         return {path.stem for path in modules if b"ansible_facts" in path.read_bytes()}
-
-    @cached_property
-    def _kubesprays(self) -> list[Path]:
-        return [(self.top / folder).resolve() for folder in ("roles", "playbooks")]
 
     def _read(self, path: Path) -> Any:
         try:

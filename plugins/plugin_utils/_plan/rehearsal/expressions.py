@@ -26,6 +26,7 @@ from .values import (
     UNKNOWN,
     Fault,
     FaultError,
+    GroupNames,
     Names,
     Partial,
     Unknown,
@@ -177,6 +178,8 @@ class Expressions:
             return apply_test("defined", [member(container, item, self.names)], {})
         if isinstance(container, dict):
             return usable(gap_in(item)) or _computed(operator.contains, container, item)
+        if isinstance(container, GroupNames) and container.may_hold(item):
+            return SOMETHING
         if container in ([], ()):
             return False
         if isinstance(container, list) and not gap_in(item) and item in container:

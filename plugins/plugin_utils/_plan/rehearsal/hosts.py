@@ -16,7 +16,7 @@ from ..._ansible.template_inputs import FACT
 from .gathering import Gathering
 from .machine import Machine
 from .scope import Known, Layer, Memory, Scope
-from .values import HOLE, OMIT, UNKNOWN, Fault, Names, Partial, View, unset
+from .values import HOLE, OMIT, UNKNOWN, Fault, GroupNames, Names, Partial, View, unset
 
 MOST_OTHERS = 50
 """Of how many hosts the variables are read for `hostvars` alone. Those of the rest are unknown."""
@@ -86,7 +86,8 @@ class Host:
         by_tasks = (self.set, ranks.by_tasks, self.included)
         below = (of_play, ranks.of_play, self.facts, ranks.inventory, *defaults)
         layers = [each for each in (*above, *by_tasks, *of_task, ranks.of_task, *below) if each]
-        return Scope(self._hosts.memory, layers, self._may_be_set_in_task)
+        users = (ranks.command_line, ranks.parameters, ranks.by_tasks, ranks.of_task, ranks.of_play, ranks.inventory)
+        return Scope(self._hosts.memory, layers, self._may_be_set_in_task, users)
 
     def outside_plays(self) -> Scope:
         """What `hostvars` shows."""
@@ -180,10 +181,9 @@ class Hosts:
             self.inventory.join(host, group)
             before, own.ranks = own.ranks.inventory, self.playbook.ranks(host, in_play=True, anew=True)
             self.differing.update(name for name, value in own.ranks.inventory.items() if before.get(name) is not value)
-        names = own.magic["group_names"].value
-        own.magic["group_names"] = self.memory.known(
-            sorted({*names, group}) if is_certain and HOLE not in group and UNKNOWN not in names else [*names, UNKNOWN]
-        )
+        names = GroupNames(self.inventory.groups_of(host))
+        names.maybe = (*getattr(own.magic["group_names"].value, "maybe", ()), *([] if group in names else [group]))
+        own.magic["group_names"] = self.memory.known(names)
         self._renew_groups()
         self.changed(["group_names"])
 

@@ -38,7 +38,7 @@ def look_up(plugin: str, terms: list[Any], options: Mapping[str, Any], scope: Sc
             found = [scope.get(str(term)) for term in terms]
             return [options.get("default", each) if isinstance(each, Fault) else each for each in found]
         case "varnames":
-            return [name for term in terms for name in scope.all_names() if re.search(term, name)]
+            return _names_like(terms, scope)
         case "inventory_hostnames":
             return scope.hosts_matching(terms)
         case "template" if not options:
@@ -53,6 +53,13 @@ def find_file(name: str, folder: str, scope: Scope) -> Path | None:
     """As an action finds its file: in the roles that led to the task, beside the task, and beside the playbook."""
     places = (Path(top, part, name) for top in scope.get(SEARCH_PATH) for part in (folder, ""))
     return next(filter(os.path.exists, places), None)
+
+
+def _names_like(patterns: list[Any], scope: Scope) -> list[str]:
+    found = [name for pattern in patterns for name in scope.all_names() if re.search(pattern, name)]
+    for name in found:
+        scope.get(name)  # so that a finding can name them
+    return found
 
 
 def _listed(plugin: str, terms: list[Any]) -> list[Any] | Unknown:

@@ -69,13 +69,17 @@ class Memory:
 
 
 class Scope:
-    def __init__(self, memory: Memory, layers: Sequence[Layer], may_be_set: Callable[[str], bool]) -> None:
-        """The first of `layers` wins. `may_be_set` tells of a name that none has whether the real run might have it."""
-        self.memory, self._layers, self._may_be_set = memory, layers, may_be_set
+    def __init__(
+        self, memory: Memory, layers: Sequence[Layer], may_be_set: Callable[[str], bool], users: Sequence[Layer] = ()
+    ) -> None:
+        """The first of `layers` wins, and `users` are those that the user has written. `may_be_set` tells of a name
+        that none has whether the real run might have it.
+        """
+        self.memory, self._layers, self._may_be_set, self._users = memory, layers, may_be_set, users
         self._results: dict[str, Known] = {}
 
     def under(self, layer: Layer) -> Scope:
-        return Scope(self.memory, (layer, *self._layers), self._may_be_set)
+        return Scope(self.memory, (layer, *self._layers), self._may_be_set, self._users)
 
     def get(self, name: str) -> Any:
         found = self.memory.reads[-1]["", name] = self._result(name)
@@ -87,6 +91,10 @@ class Scope:
 
     def written(self, name: str) -> Any:
         return next((layer[name] for layer in self._layers if name in layer), None)
+
+    def is_users(self, name: str) -> bool:
+        winner = next((layer for layer in self._layers if name in layer), None)
+        return any(layer is winner for layer in self._users)
 
     def is_plain(self, name: str) -> bool:
         return not is_template(self.written(name))
@@ -181,7 +189,7 @@ def _shape(value: Any) -> object:
     if isinstance(value, dict):
         return type(value), *((key, _shape(item)) for key, item in value.items())
     if isinstance(value, list | tuple):
-        return type(value), *map(_shape, value)
+        return type(value), getattr(value, "maybe", ()), *map(_shape, value)
     return (type(value), value) if isinstance(value, str | int | float | Unknown | None) else id(value)
 
 

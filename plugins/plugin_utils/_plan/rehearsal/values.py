@@ -8,6 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
 HOLE = "\ufffc"
@@ -34,6 +35,15 @@ SOMETHING = Unknown(defined=True)
 
 class Partial(dict[str, Any]):
     """A mapping that may have more keys than these."""
+
+
+class GroupNames(list[str]):
+    """A host's groups. It may also be in those of `maybe`, which may have holes."""
+
+    maybe: tuple[str, ...] = ()
+
+    def may_hold(self, name: object) -> bool:
+        return name not in self and any(fnmatchcase(str(name), each.replace(HOLE, "*")) for each in self.maybe)
 
 
 class Verbatim(str):

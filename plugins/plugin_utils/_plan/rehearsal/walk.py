@@ -20,15 +20,21 @@ from ..._ansible.templates import is_template
 from .checkout_files import CheckoutFiles
 from .context import Context, listed
 from .hosts import Hosts
-from .model import Place, Rehearsal
+from .model import Failure, Place, Rehearsal, Runs
 from .play import PlayWalker
 from .record import Record
 from .templates import value_of
-from .values import gap_in
+from .values import BAD_FILE, Fault, gap_in
 
 
 class _CannotGoOnError(Exception):
     """Its message says why."""
+
+
+class _BadPlaybookError(Exception):
+    def __init__(self, message: str, place: Place) -> None:
+        super().__init__(message)
+        self.place = place
 
 
 def rehearse(
@@ -53,6 +59,10 @@ def rehearse(
             members = [host for host in _members(play, context, hosts) if host in hosts.in_limit]
             if not hosts.walked.isdisjoint(members):
                 PlayWalker(hosts, records, files, at).walk(play, context, members)
+    except _BadPlaybookError as error:
+        stopped = f"at {last}, as {error}"
+        fault = Fault(BAD_FILE, f"cannot be loaded: {error}")
+        records[min(records)].fail(Failure(error.place, fault, Runs.CERTAINLY, once=True))
     except (_CannotGoOnError, InputError) as error:
         stopped = f"at {last}, as {error}"
     except Exception as error:  # noqa: BLE001 - what was found so far stands
@@ -61,7 +71,11 @@ def rehearse(
 
 
 def _plays(files: CheckoutFiles, path: Path, around: Context) -> Iterator[tuple[Mapping[str, Any], Context]]:
-    for entry in listed(files.read(path)):
+    try:
+        entries = listed(files.read(path))
+    except InputError as error:
+        raise _BadPlaybookError(str(error), Place(files.shown(path), 1, path.name, "import_playbook")) from None
+    for entry in entries:
         imported = next((value for key, value in entry.items() if key.rpartition(".")[2] == "import_playbook"), None)
         if imported is None:
             yield (

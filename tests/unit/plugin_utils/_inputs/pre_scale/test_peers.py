@@ -15,7 +15,7 @@ NO_GUARD = {"ignore_assert_errors": True}
 def test_a_full_cache_is_believed_without_contacting_a_worker(set_up):
     set_up.variables = PROXY
     assert set_up.problems() == set()
-    assert set_up.contacted == ["cp1", "cp2"]
+    assert set(set_up.contacted) == {"cp1", "cp2"}
 
 
 @pytest.mark.parametrize(

@@ -75,13 +75,13 @@ def test_a_failure_is_named_without_a_value(rehearse, tasks, status, cause):
         f"{UNKNOWN}- {{fail: null, when: found.rc != 0}}",
         f"{UNKNOWN}- debug: {{msg: '{{{{ absent if found.rc else 1 }}}}'}}",
         f"{UNKNOWN}- {{set_fact: {{maybe: 1}}, when: found.rc == 0}}\n- assert: {{that: maybe == 2}}",
-        f"{UNKNOWN}- {{group_by: {{key: 'rc_{{{{ found.rc }}}}'}}}}\n- assert: {{that: groups.rc_0 == []}}",
+        f"{UNKNOWN}- {{group_by: {{key: 'rc_{{{{ found.rc }}}}'}}}}\n- assert: {{that: not groups.rc_0}}",
         "- {stat: {path: /etc/x}, register: x}\n- assert: {that: x.stat.exists}",
     ],
 )
 def test_what_need_not_fail_passes(rehearse, tasks):
     findings = rehearse(f"- debug:\n{tasks}")
-    assert [each.status.value for each in findings] == ["pass"]
+    assert [each.status.value for each in findings] == ["pass"], [each.message for each in findings]
 
 
 def test_the_pass_counts_the_tasks(rehearse):
@@ -183,3 +183,15 @@ def test_what_it_sets_reaches_no_later_task(rehearse, set_up):
     rehearse("- set_fact: {own: 1, cacheable: true}\n- group_by: {key: own}")
     assert "own" not in set_up.run.inventory.variables("new")
     assert set_up.run.inventory.groups_of("new") == ["k8s_cluster", "kube_node"]
+
+
+def test_a_playbook_that_is_no_yaml_fails(rehearse):
+    findings = rehearse("- assert: {that: groups == []}")
+    assert said(findings) == [("skip", "incomplete"), ("fail", "bad_file")]
+    assert findings[-1].subject == "playbooks/scale.yml:1"
+
+
+@pytest.mark.parametrize(("warn_only", "status"), [("kubespray.defect", "warn"), ("host.*", "fail")])
+def test_a_defect_that_the_user_has_accepted_only_warns(rehearse, warn_only, status):
+    findings = rehearse("- debug: {msg: '{{ kubeadm_images_raw }}'}", scaleguard_warn_only=warn_only)
+    assert said(findings) == [(status, "undefined")]

@@ -50,7 +50,7 @@ def judged(set_up, tmp_path):
         ({"mode": "c"}, [("mode", ("new",))]),
         ({"mode": "c", "lenient": True}, []),
         ({"fast": True, "safe": "{{ fast }}"}, [("fast, safe", ("new",))]),
-        ({"old_mode": 1}, [("Nothing retired", ("new",))]),
+        ({"old_mode": 1}, [("old_mode", ("new",))]),
     ],
 )
 def test_variables_are_held_to_kubesprays_own_assertions(judged, variables, expected):
