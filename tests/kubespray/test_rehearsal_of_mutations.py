@@ -7,7 +7,7 @@ from random import Random
 
 from tests.lab.kubespray import export
 from tests.lab.rehearsal.jobs import host_facts, rehearse_all
-from tests.lab.rehearsal.mutations import mutate
+from tests.lab.rehearsal.mutations import defines_anchor, mutate
 from tests.lab.rehearsal.traces import Settings, trace
 
 COUNT = 100
@@ -29,7 +29,8 @@ def test_breaks_at_random_tasks_and_templates(lab, tmp_path):
     (sound,) = rehearsed([job])
     idle = sorted({place for place, _runs, module in sound["trace"][host.name] if module != "meta"}.difference(ran))
     random = Random(0)
-    mutations = [mutate(checkout, place, random) for places in (ran, idle) for place in random.sample(places, COUNT)]
+    usable = ([place for place in places if not defines_anchor(checkout, place)] for places in (ran, idle))
+    mutations = [mutate(checkout, place, random) for places in usable for place in random.sample(places, COUNT)]
     results = rehearsed([job | {"edit": (each.file, each.text)} for each in mutations])
 
     def is_named(mutation, result):

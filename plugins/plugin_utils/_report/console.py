@@ -35,13 +35,18 @@ def _entry(entry: Entry) -> Iterator[str]:
         yield from (_INDENT + line for line in _finding(finding, entry))
         if finding.fix and (following is None or following.fix != finding.fix):
             yield from (_INDENT + line for line in f"fix: {finding.fix}".split("\n"))
-    subjects = [
-        each.subject or some(each.hosts) or each.check for each in rest if each.subject != lead.subject or not lead.root
-    ]
+    subjects = [_name(each, lead) for each in rest if each.subject != lead.subject or not lead.root]
     if subjects:
         yield f"{_INDENT}likewise: {some(tuple(dict.fromkeys(subjects)), 8)}"
     if entry.blocked:
         yield f"{_INDENT}so not checked: {some(entry.blocked, 8)}"
+
+
+def _name(finding: Finding, lead: Finding) -> str:
+    """Of a finding that is not shown. Another family's subjects would say nothing beside the lead."""
+    is_kin = finding.check.partition(".")[0] == lead.check.partition(".")[0]
+    own = finding.subject or (some(finding.hosts) if finding.check == lead.check else "")
+    return own if own and is_kin else finding.check
 
 
 def _finding(finding: Finding, entry: Entry) -> Iterator[str]:

@@ -23,6 +23,15 @@ class Mutation:
     template_line: int = 0
 
 
+def defines_anchor(checkout: Path, place: str) -> bool:
+    """Such a task cannot be written anew without breaking the others in its file."""
+    file, _colon, line = place.rpartition(":")
+    source = (checkout / file).read_text()
+    node = _task_at(yaml.compose(source), int(line) - 1)
+    anchors = (each.start_mark.index for each in yaml.scan(source) if isinstance(each, yaml.AnchorToken))
+    return any(node.start_mark.index <= index < node.end_mark.index for index in anchors)
+
+
 def mutate(checkout: Path, place: str, random: Random) -> Mutation:
     """One of the ways in which the task at `place` can be broken."""
     file, _colon, line = place.rpartition(":")

@@ -107,9 +107,8 @@ class Attempter:
         name, index = str(control.get("loop_var", "item")), control.get("index_var")
         # Ansible passes over a loop that fails if the task is skipped anyway.
         self._runs = self._unless_skipped(self._scope.under({name: Known(UNKNOWN)}))
-        items: list[Any] | Unknown = []
-        if self._runs:
-            items = self._tried(self._items, UNKNOWN)
+        found = self._tried(self._items, None) if self._runs else []
+        items = UNKNOWN if found is None else found
         for place, item in enumerate([UNKNOWN] if isinstance(items, Unknown) else items):
             is_sure = not isinstance(items, Unknown) and not (isinstance(item, Unknown) and self._task.loop[0])
             numbered = {str(index): Known(place if is_sure else SOMETHING)} if index else {}
