@@ -147,6 +147,8 @@ def _blame(seen: ImageObservation) -> Failure | None:
     if seen.quota_low:
         low = "has less than half of its pulls left, so no architecture or layer was checked"
         return Failure(Cause.RATE_LIMITED, seen.source, low)
+    if seen.only_32_bits:
+        return Failure(Cause.ARCHITECTURE, seen.source, "has only a 32-bit build, which not every arm64 processor runs")
     # While one server might yet deliver, the pull is not known to fail.
     return None if seen.source else min((miss.failure for miss in seen.misses), key=lambda failure: failure.certain)
 

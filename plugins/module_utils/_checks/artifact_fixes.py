@@ -6,7 +6,10 @@
 from __future__ import annotations
 
 from .._http.failures import Cause, Failure
-from .._probes.artifacts.model import Artifacts, Engine, File, Image, Puller
+from .._probes.artifacts.logins import best_key
+from .._probes.artifacts.model import Artifacts, Engine, File, Image, Puller, Runtime
+from .._probes.artifacts.reference import parse_reference
+from .._probes.artifacts.routes import SHARES_HEADERS
 
 _ROUTE_VARIABLES = {
     Engine.CONTAINERD: "containerd_registries_mirrors",
@@ -15,15 +18,10 @@ _ROUTE_VARIABLES = {
 }
 _INSECURE = {
     Engine.CONTAINERD: "list it with http:// in containerd_registries_mirrors",
-    Engine.CRIO: "add it to crio_insecure_registries",
+    Engine.CRIO: "list it with insecure: true in crio_registries",
     Engine.DOCKER: "add it to docker_insecure_registries",
 }
-_LOGINS = {
-    Engine.CONTAINERD: "an Authorization header in containerd_registries_mirrors (containerd_registry_auth reaches "
-    "neither nerdctl nor ctr)",
-    Engine.CRIO: "crio_registry_auth",
-    Engine.DOCKER: "`docker login`",
-}
+_LOGINS = {Engine.CRIO: "crio_registry_auth", Engine.DOCKER: "`docker login`"}
 
 
 def file_fix(file: File, failure: Failure, architecture: str) -> str:
@@ -49,9 +47,7 @@ def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture
     engine = artifacts.runtime.engine if artifacts.runtime else None
     route = _ROUTE_VARIABLES[engine] if engine else "the runtime's registry settings (containerd: certs.d/*/hosts.toml)"
     owner = f"the image of DaemonSet {image.daemon_set}" if image.daemon_set else image.variable or "the reference"
-    login = _LOGINS[engine] if engine else route
-    if engine is Engine.CONTAINERD and image.puller is Puller.DAEMON:
-        login = "an Authorization header in containerd_registries_mirrors, or containerd_registry_auth on containerd 1"
+    login = _login_fix(image, failure.server, artifacts.runtime) if artifacts.runtime else route
     if failure.plain_http:
         return f"{_INSECURE[engine] if engine else f'allow plain HTTP for it in {route}'}, or turn on its TLS"
     certs_d = {Engine.CRIO: "/etc/containers/certs.d", Engine.DOCKER: "/etc/docker/certs.d"}
@@ -69,7 +65,8 @@ def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture
         Cause.AUTH: f"check {owner}, as registries also answer so for a name that they lack; then give a login by "
         f"{login}",
         Cause.RATE_LIMITED: f"wait, log in to {failure.server}, or put a mirror of your own in {route}",
-        Cause.NOT_THE_FILE: f"check that {failure.server} is a registry, and its path and override_path in {route}",
+        Cause.NOT_THE_FILE: f"check that {failure.server} is a registry that keeps each Content-Type, and its path and "
+        f"override_path in {route}",
         Cause.TOO_LARGE: f"check that {failure.server} is a registry, or correct {route}",
         Cause.INVALID: f"correct {owner}, or {route}",
         Cause.CONFIGURATION: f"fix {failure.server}, or {route}" + ("" if failure.certain else "; run as root (-b)"),
@@ -77,6 +74,24 @@ def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture
     return _proxy_login_first(failure) + (
         fixes.get(failure.cause) or _network_fix(failure, f"correct {owner} or {route}")
     )
+
+
+def _login_fix(image: Image, server: str, runtime: Runtime) -> str:
+    if runtime.engine is not Engine.CONTAINERD:
+        return _LOGINS[runtime.engine]
+    reference = parse_reference(image.reference)
+    meant = best_key(runtime.logins, server, reference.repository if reference else "")
+    if image.puller is Puller.DAEMON and meant and server not in runtime.logins:
+        return f"containerd_registry_auth with registry: {server}; containerd takes {meant} for another server"
+    own = {
+        Puller.DAEMON: "containerd_registry_auth on containerd 1, or the kubelet's config.json",
+        Puller.CLIENT: "`nerdctl login` as root (containerd_registry_auth does not reach nerdctl)",
+    }
+    header = "an Authorization header in containerd_registries_mirrors"
+    if not runtime.is_at_least(SHARES_HEADERS, image.puller):
+        program = "nerdctl" if image.puller is Puller.CLIENT else "containerd"
+        header += f" (a registry that issues tokens gets it only from {program} 2.1)"
+    return ", or ".join(filter(None, (own.get(image.puller), header)))
 
 
 def _proxy_login_first(failure: Failure) -> str:

@@ -92,7 +92,7 @@ class Exchange:
         self._tls = tls
         self._timeout = timeout
 
-    def run(self, method: str, headers: Mapping[str, str], read: Reader) -> Reply:
+    def run(self, method: str, headers: Mapping[str, str], read: Reader, form: bytes | None = None) -> Reply:
         """`read` is given the body of a successful reply; that of any other is left unread."""
         try:
             with ExitStack() as stack:
@@ -103,7 +103,7 @@ class Exchange:
                     sent.update(self._proxy_login())
                 else:
                     target = target._replace(scheme="", netloc="")
-                connection.request(method, target.geturl(), headers={**sent, "Connection": "close"})
+                connection.request(method, target.geturl(), form, headers={**sent, "Connection": "close"})
                 response = stack.enter_context(connection.getresponse())
                 self.stage = Stage.BODY
                 body = read(response) if 200 <= response.status < 300 else b""

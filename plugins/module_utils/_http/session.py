@@ -8,7 +8,7 @@ from __future__ import annotations
 import ssl
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.cookiejar import CookieJar
 from typing import Mapping
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
@@ -50,6 +50,8 @@ class Ask:
     read: Reader = _NO_BODY
     time_limit: float = 0
     """For a long body, in place of the session's timeout."""
+    form: bytes | None = field(default=None, repr=False)
+    """The body of a POST. Like `credentials`, it goes to no other server."""
 
 
 @dataclass
@@ -83,7 +85,8 @@ class Session:
             }
             jar_request = Request(url.geturl())  # noqa: S310 - only the jar reads it
             cookies.add_cookie_header(jar_request)
-            reply = self._with_retries(client, ask, url, {**headers, **jar_request.unredirected_hdrs})
+            own = ask if same_server(first, url) else replace(ask, form=None)
+            reply = self._with_retries(client, own, url, {**headers, **jar_request.unredirected_hdrs})
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return reply
             cookies.extract_cookies(_Headers(reply.headers), jar_request)  # type: ignore[arg-type]
@@ -124,7 +127,7 @@ class Session:
                 raise FetchError(server.timed_out)
             try:
                 (reply,) = side_by_side(
-                    lambda it: it.run(ask.method, headers, ask.read),
+                    lambda it: it.run(ask.method, headers, ask.read, ask.form),
                     [exchange],
                     timeout=ask.time_limit or self.timeout,
                     late=give_up,

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import os
 import ssl
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -77,11 +78,14 @@ def _get_url_context(ssl_cert_file: str) -> ssl.SSLContext:
 def _runtime_context(ssl_cert_file: str) -> ssl.SSLContext:
     context = go_context()
     bundle = ssl_cert_file or next((path for path in _GO_BUNDLES if Path(path).is_file()), "")
-    # The links in these directories lead to what the bundle holds already.
-    files = {path for directory in _GO_DIRECTORIES for path in Path(directory).glob("*") if not path.is_symlink()}
-    for path in files | {Path(bundle)}:
+    files = {os.path.realpath(path) for directory in _GO_DIRECTORIES for path in Path(directory).glob("*")}
+    loaded = b""
+    for path in (bundle, *sorted(files)):
         with suppress(OSError):
-            context.load_verify_locations(path)
+            # Most files repeat a part of the bundle, and to parse them takes far longer than to compare them.
+            if (content := Path(path).read_bytes().strip()) not in loaded:
+                context.load_verify_locations(path)  # a text, as Flatcar's PyPy takes no Path
+                loaded += content
     return context
 
 

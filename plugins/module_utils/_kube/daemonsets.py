@@ -39,6 +39,17 @@ class Toleration:
         )
 
 
+_ADDED = tuple(
+    Toleration(f"node.kubernetes.io/{name}", "Exists", effect=effect)
+    for effect, names in (
+        ("NoExecute", ("not-ready", "unreachable")),
+        ("NoSchedule", ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")),
+    )
+    for name in names
+)
+_NO_NETWORK = Toleration("node.kubernetes.io/network-unavailable", "Exists", effect="NoSchedule")
+
+
 @dataclass(frozen=True)
 class Requirement:
     key: str
@@ -68,6 +79,9 @@ class DaemonSet:
     affinity: Tuple[Tuple[Requirement, ...], ...] = ()
     """Terms, of which one must hold."""
     tolerations: Tuple[Toleration, ...] = ()
+    """With those that the DaemonSet controller adds."""
+    always_pulled: Tuple[str, ...] = ()
+    """Those of `images` that the kubelet pulls at each start."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -93,6 +107,10 @@ def daemonset_from(item: Object, accounts_with_secrets: Iterable[Tuple[str, str]
     account = pod.get("serviceAccountName", "default")
     required = pod.get("affinity", {}).get("nodeAffinity", {}).get("requiredDuringSchedulingIgnoredDuringExecution", {})
     containers = (*pod.get("initContainers", ()), *pod["containers"])
+    given = (
+        Toleration(each.get("key", ""), each.get("operator", "Equal"), each.get("value", ""), each.get("effect", ""))
+        for each in pod.get("tolerations", ())
+    )
     return DaemonSet(
         namespace=namespace,
         name=item["metadata"]["name"],
@@ -107,12 +125,8 @@ def daemonset_from(item: Object, accounts_with_secrets: Iterable[Tuple[str, str]
             )
             for term in required.get("nodeSelectorTerms", ())
         ),
-        tolerations=tuple(
-            Toleration(
-                each.get("key", ""), each.get("operator", "Equal"), each.get("value", ""), each.get("effect", "")
-            )
-            for each in pod.get("tolerations", ())
-        ),
+        tolerations=(*given, *_ADDED, *([_NO_NETWORK] if pod.get("hostNetwork") else [])),
+        always_pulled=tuple(each["image"] for each in containers if each.get("imagePullPolicy") == "Always"),
     )
 
 

@@ -37,6 +37,8 @@ class ArtifactPlan:
     hidden_files: Mapping[str, Fault] = field(default_factory=dict)
     """By name, those whose address a bad pin hides; likewise the images."""
     hidden_images: Mapping[str, Fault] = field(default_factory=dict)
+    copied_images: tuple[str, ...] = ()
+    """Those that kubespray copies to the host from the controller's cache."""
 
 
 class Plan(Protocol):

@@ -6,8 +6,11 @@ import hashlib
 import json
 from urllib.parse import urlsplit
 
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Image
 from tests.lab.artifacts.scripted import Answer
 from tests.lab.loopback.mirror import Request
+
+PAUSE = Image("pause", "registry.test/pause:3")
 
 
 class Shelf:
@@ -17,14 +20,18 @@ class Shelf:
 
     def __call__(self, request: Request) -> Answer:
         body = self.content.get(urlsplit(request.path).path)
-        return Answer(404) if body is None else Answer(200, body, {"Docker-Content-Digest": _digest(body)})
+        if body is None:
+            return Answer(404)
+        kind = "index" if b'"manifests"' in body else "manifest"
+        typed = {"Content-Type": f"application/vnd.oci.image.{kind}.v1+json"} if "/manifests/" in request.path else {}
+        return Answer(200, body, {"Docker-Content-Digest": _digest(body), **typed})
 
     def push(self, name: str, *architectures: str, index: bool = True) -> str:
-        """Publish `repository:tag`, and return its digest."""
+        """Publish `repository:tag`, and return its digest. An architecture may have a variant, as in `arm/v7`."""
         repository, tag = name.split(":")
         entries = []
         for architecture in architectures or ("amd64",):
-            platform = {"os": "linux", "architecture": architecture}
+            platform = dict(zip(("os", "architecture", "variant"), ("linux", *architecture.split("/")), strict=False))
             config, layer = (
                 self._put(repository, "blobs", platform),
                 self._put(repository, "blobs", f"layer {platform}"),

@@ -26,6 +26,11 @@ _START_UP_TAINTS = (
     "karpenter.sh/unregistered",
     "cni.istio.io/not-ready",
 )
+_START_UP_PREFIXES = (
+    "startup-taint.cluster-autoscaler.kubernetes.io/",
+    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+    "readiness.k8s.io/",
+)
 
 
 class Stage(Enum):
@@ -115,7 +120,11 @@ def is_silent(state: NodeState, seen: Arrivals) -> bool:
 
 def is_start_up(taint: Taint) -> bool:
     """Cilium and several CSI drivers share the ending."""
-    return taint.key in _START_UP_TAINTS or taint.key.endswith("/agent-not-ready")
+    return (
+        taint.key in _START_UP_TAINTS
+        or taint.key.startswith(_START_UP_PREFIXES)
+        or taint.key.endswith("/agent-not-ready")
+    )
 
 
 def agents_of(state: NodeState, seen: Arrivals) -> list[Agent]:
@@ -124,8 +133,8 @@ def agents_of(state: NodeState, seen: Arrivals) -> list[Agent]:
 
 
 def _belongs(agent: Agent, state: NodeState) -> bool:
-    """The DaemonSet controller tolerates Kubernetes's own taints, and start-up taints only delay it."""
-    taints = (each for each in state.taints if not (each.key.startswith("node.kubernetes.io/") or is_start_up(each)))
+    """Start-up taints only delay its pod."""
+    taints = (each for each in state.taints if not is_start_up(each))
     return agent.daemonset.lands_on(state.node.name, state.labels, taints)
 
 

@@ -5,25 +5,24 @@
 
 from __future__ import annotations
 
-import glob
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..._core.programs import output_or_nothing
-from ..._core.tables import Table, list_at, strings_at, table_at
+from ..._core.tables import Table, at, list_at, strings_at, table_at
 from ..._core.versions import Version, find_version
 from ..._http.failures import Cause, Failure, FetchError
 from ..._http.model import Environment, KeyPair
 from ..._http.proxies import environment_of
 from ..._http.urls import is_web_url
 from .certs_d import ANY_REGISTRY
+from .containerd_config import forces_local_pull, read_cri_settings
 from .daemon import Daemon
 from .model import Endpoint, Engine, Registry, Runtime
 from .reference import DOCKER_HUB
 from .settings import login_from, read_json, read_logins, read_toml
 
-_CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images")
 _CRIO_CAPABILITIES = {"digest-only": ("pull",), "tag-only": ("resolve",)}
 
 
@@ -34,39 +33,24 @@ def configured_runtime(daemon: Daemon, timeout: float, etc: Path = Path("/etc"))
     environment = environment_of(daemon.variables, go=True)
     if daemon.engine is Engine.DOCKER:
         return _docker(daemon, environment, etc)
-    runtime = _crio(etc) if daemon.engine is Engine.CRIO else _containerd(daemon, etc, timeout)
-    return replace(runtime, environment=environment)
+    version = find_version(output_or_nothing(daemon.program, "--version", timeout=timeout))
+    runtime = _crio(etc) if daemon.engine is Engine.CRIO else _containerd(daemon, etc, version or Version(0, 0))
+    return replace(runtime, environment=environment, version=str(version or ""))
 
 
-def _containerd(daemon: Daemon, etc: Path, timeout: float) -> Runtime:
-    settings = _registry_settings(Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1]))
-    hosts, mirrors = table_at(settings, "configs"), table_at(settings, "mirrors")
+def _containerd(daemon: Daemon, etc: Path, version: Version) -> Runtime:
+    settings = read_cri_settings(Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1]))
+    hosts, mirrors = (table_at(settings, "registry", key) for key in ("configs", "mirrors"))
     logins = {host: login_from(table_at(hosts, host, "auth")) for host in hosts}
-    certs_dirs = tuple(filter(None, str(settings.get("config_path", "")).split(":")))
-    if not (certs_dirs or mirrors) and _reads_certs_d_unasked(daemon, timeout):
+    certs_dirs = tuple(filter(None, str(at(settings, "registry", "config_path") or "").split(":")))
+    if not (certs_dirs or mirrors) and version >= Version(2, 2):
         certs_dirs = (str(etc / "containerd/certs.d"), str(etc / "docker/certs.d"))
     return Runtime(
         registries=() if certs_dirs else tuple(_inline_registry(name, mirrors, hosts) for name in {**mirrors, **hosts}),
         logins={host: login for host, login in logins.items() if login},
         certs_dirs=certs_dirs,
+        splits_certs_dirs=version < Version(2, 1) or forces_local_pull(settings),
     )
-
-
-def _registry_settings(path: Path) -> Table:
-    main = read_toml(path)
-    # Path.glob takes no absolute pattern.
-    imports = [sorted(glob.glob(str(path.parent / pattern))) for pattern in strings_at(main, "imports")]  # noqa: PTH207
-    settings: Table = {}
-    for document in (main, *(read_toml(Path(name)) for names in imports for name in names)):
-        for plugin in _CRI_PLUGINS:
-            for key, value in table_at(document, "plugins", plugin, "registry").items():
-                settings[key] = {**table_at(settings, key), **value} if isinstance(value, dict) else value
-    return settings
-
-
-def _reads_certs_d_unasked(daemon: Daemon, timeout: float) -> bool:
-    version = find_version(output_or_nothing(daemon.program, "--version", timeout=timeout))
-    return version is not None and version >= Version(2, 2)
 
 
 def _inline_registry(name: str, mirrors: Table, hosts: Table) -> Registry:

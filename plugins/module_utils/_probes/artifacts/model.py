@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Dict, Optional, Tuple
 
+from ..._core.versions import Version, find_version
 from ..._http.model import Environment, KeyPair, Login
 
 
@@ -62,6 +63,12 @@ class Image:
     """`namespace/name` of the DaemonSet that sets the reference, to name in a fix."""
     always_pull: bool = False
     """Whether it is pulled even where the host has it (download_always_pull, imagePullPolicy: Always)."""
+    by_kubelet: bool = True
+    """Whether it is the kubelet that asks the daemon for it, and so offers its own logins."""
+    spares_quota: bool = False
+    """Whether to stop after HEAD at a registry that counts pulls, as another host reads the manifests."""
+    layer: str = ""
+    """The digest of the layer that this other host has found."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +126,15 @@ class Runtime:
     """containerd_cfg_dir. Empty is the engine's usual directory."""
     certs_dirs: Optional[Tuple[str, ...]] = None
     """containerd's `config_path`, where that is not certs.d in `config_dir`."""
+    splits_certs_dirs: bool = True
+    """Whether the daemon takes them as a list. If it does not, and there are several, it reads none."""
+    version: str = ""
+    """Empty counts as the newest; likewise the next."""
+    client_version: str = ""
+    """Of nerdctl, whose minor releases follow those of the containerd library in it."""
+
+    def is_at_least(self, version: Version, puller: Puller = Puller.DAEMON) -> bool:
+        return (find_version(self.client_version if puller is Puller.CLIENT else self.version) or version) >= version
 
 
 @dataclass(frozen=True)

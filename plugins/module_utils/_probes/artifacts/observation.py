@@ -49,7 +49,15 @@ class ImageObservation:
     quota_low: bool = False
     """Whether the probe stopped after HEAD, to leave the registry's remaining pulls to the real run."""
     ignored: Optional[Failure] = None
-    """A hosts.toml that containerd cannot parse, and so ignores."""
+    """A hosts.toml that containerd cannot parse or does not find, and so ignores."""
+    pulls_left: Optional[int] = None
+    """Where the registry reports a quota."""
+    spared: bool = False
+    """Whether the probe stopped after HEAD because of `Image.spares_quota`."""
+    layer: str = ""
+    """The digest of the one that was touched."""
+    only_32_bits: bool = False
+    """Whether a 64-bit host gets a 32-bit build, which not every arm64 processor runs."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,11 @@ from ..._http.session import Session
 from .configured import configured_runtime
 from .daemon import kubelets_daemon, present_images
 from .files import Downloader, is_in_place
-from .images import Pull, image_architecture
+from .images import Pull
+from .logins import logins_to_try
 from .model import Artifacts, File, Image, Puller, Runtime
 from .observation import ArtifactObservation, Download, FileObservation, ImageObservation, Miss
+from .platforms import image_architecture
 from .reference import parse_reference
 from .routes import route_of
 
@@ -110,8 +112,13 @@ class _Probe:
         if isinstance(runtime, Failure):
             raise FetchError(runtime)
         environment = runtime.environment if image.puller is Puller.DAEMON else self._client_environment
-        route = route_of(image.reference, reference, runtime, image.puller, environment)
-        return Pull(self._session, route, reference, self.architecture).probe()
+        tried = []
+        for logins in logins_to_try(image, reference, runtime):
+            route = route_of(image, reference, runtime, environment, logins)
+            tried.append(Pull(self._session, route, image, reference, self.architecture).probe())
+            if not any(miss.failure.cause is Cause.AUTH for miss in tried[-1].misses) or tried[-1].source:
+                return tried[-1]
+        return tried[0]
 
     def _ask_runtime(self) -> Runtime | Failure:
         """Once, on behalf of all the images."""

@@ -9,6 +9,8 @@ import re
 from dataclasses import dataclass
 
 DOCKER_HUB = "docker.io"
+HUB_SERVER = "registry-1.docker.io"
+HUB_NAMES = (DOCKER_HUB, "index.docker.io", HUB_SERVER)
 
 _LABEL = r"[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?"
 _REGISTRY = re.compile(rf"(?:{_LABEL}(?:\.{_LABEL})*|\[[a-fA-F0-9:]+\])(?::[0-9]+)?")
@@ -61,3 +63,11 @@ def parse_reference(text: str) -> Reference | None:
         repository = f"library/{repository}"
     digest = parts["digest"] or ""
     return Reference(registry, repository, parts["tag"] or ("" if digest else "latest"), digest)
+
+
+def covered(name: str, prefix: str) -> str:
+    """The start of `name` that `prefix` stands for, if any."""
+    server = name.partition("/")[0]
+    if prefix.startswith("*."):
+        return server if server.endswith(prefix[1:]) else ""
+    return prefix if f"{name}/".startswith(f"{prefix}/") else ""

@@ -9,22 +9,22 @@ import posixpath
 import socket
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Mapping
+from urllib.parse import SplitResult
 
+from ..._core.versions import Version
 from ..._http.failures import Cause, Failure, FetchError
 from ..._http.model import Environment, Login
 from ..._http.proxies import in_network, is_loopback
 from ..._http.session import Client, split_url
 from ..._http.trust import Trust
 from .certs_d import ANY_REGISTRY, certificate_files, find_directory, read_directory
-from .model import Endpoint, Engine, Puller, Registry, Runtime
-from .reference import DOCKER_HUB, Reference, names_registry, parse_reference
-from .settings import read_logins
+from .logins import Logins
+from .model import Endpoint, Engine, Image, Puller, Registry, Runtime
+from .reference import DOCKER_HUB, HUB_SERVER, Reference, covered, names_registry, parse_reference
 
-_HUB_SERVER = "registry-1.docker.io"
-_HUB_NAMES = (DOCKER_HUB, "index.docker.io", _HUB_SERVER)
-_KUBELET_LOGINS = Path("/var/lib/kubelet/config.json")
+SHARES_HEADERS = Version(2, 1)
+_CRIO_WITHOUT_INSECURE_LIST = Version(1, 35)
 _CERTS_DIRS = {Engine.CRIO: ("/etc/containers/certs.d", "/etc/docker/certs.d"), Engine.DOCKER: ("/etc/docker/certs.d",)}
 
 
@@ -43,7 +43,15 @@ class Source:
     """Whether any failure of TLS leads to the fallback, and not only the absence of TLS."""
     query: str = ""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    login: Login | None = None
+    logins: Logins = field(default_factory=Logins)
+    as_containerd: bool = False
+    """Whether the client is containerd's library, which has its own way to get a token and to tell a manifest."""
+    shares_headers: bool = False
+    """Whether `headers` go to the token server too, as they do from containerd 2.1."""
+
+    @property
+    def login(self) -> Login | None:
+        return self.logins.for_source(self.server, self.repository)
 
     def url(self, scheme: str, path: str) -> str:
         return f"{scheme}://{self.server}{self.api_path}/{self.repository}/{path}"
@@ -57,19 +65,28 @@ class Route:
     ignored: Failure | None = None
 
 
-def route_of(text: str, reference: Reference, runtime: Runtime, puller: Puller, environment: Environment) -> Route:
-    """`text` is the reference as written, and `environment` that of the program that pulls."""
+def route_of(image: Image, reference: Reference, runtime: Runtime, environment: Environment, logins: Logins) -> Route:
+    """`environment` is that of the program that pulls."""
     route = {Engine.CONTAINERD: _containerd, Engine.CRIO: _crio, Engine.DOCKER: _docker}[runtime.engine]
     plain = Client(runtime.engine.value, environment, Trust(go=True, ssl_cert_file=environment.ssl_cert_file))
-    found = route(text, reference, runtime, plain)
-    logins = _logins(runtime, puller)
-    return replace(found, sources=tuple(replace(source, login=_login_for(source, logins)) for source in found.sources))
+    found = route(image, reference, runtime, plain)
+    return replace(found, sources=tuple(replace(source, logins=logins) for source in found.sources))
 
 
-def _containerd(_text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+def _containerd(image: Image, reference: Reference, runtime: Runtime, plain: Client) -> Route:
     registry, ignored = _containerd_registry(reference.registry, runtime)
-    endpoints = (*registry.mirrors, registry.server or Endpoint(""))
-    return Route(tuple(_containerd_source(endpoint, reference, plain) for endpoint in endpoints), ignored=ignored)
+    directories, none = runtime.certs_dirs or (), Registry(reference.registry)
+    if image.puller is Puller.DAEMON and len(directories) > 1 and not runtime.splits_certs_dirs and registry != none:
+        seen = (
+            f"is a list (as it is by default from 2.2), so containerd {runtime.version} reads no hosts.toml; "
+            f"it must be one directory, such as {directories[0]}"
+        )
+        registry, ignored = none, Failure(Cause.CONFIGURATION, "config_path in containerd's config.toml", seen)
+    shares = runtime.is_at_least(SHARES_HEADERS, image.puller)
+    sources = (
+        _containerd_source(each, reference, plain) for each in (*registry.mirrors, registry.server or Endpoint(""))
+    )
+    return Route(tuple(replace(each, as_containerd=True, shares_headers=shares) for each in sources), ignored=ignored)
 
 
 def _containerd_registry(name: str, runtime: Runtime) -> tuple[Registry, Failure | None]:
@@ -86,7 +103,7 @@ def _containerd_registry(name: str, runtime: Runtime) -> tuple[Registry, Failure
 
 
 def _containerd_source(endpoint: Endpoint, reference: Reference, plain: Client) -> Source:
-    own_server = _HUB_SERVER if reference.registry == DOCKER_HUB else reference.registry
+    own_server = HUB_SERVER if reference.registry == DOCKER_HUB else reference.registry
     address = endpoint.address or own_server
     url = split_url(address if address.startswith("http") else f"https://{address}")
     if not endpoint.address and is_loopback(url.hostname or ""):
@@ -107,9 +124,9 @@ def _containerd_source(endpoint: Endpoint, reference: Reference, plain: Client) 
     )
 
 
-def _crio(text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+def _crio(image: Image, reference: Reference, runtime: Runtime, plain: Client) -> Route:
     """The rules of containers-registries.conf(5)."""
-    names = [reference.name]
+    text, names = image.reference, [reference.name]
     if not names_registry(text):
         searched = (parse_reference(f"{entry.prefix}/{text}") for entry in runtime.registries if entry.unqualified)
         names = [found.name for found in searched if found]
@@ -117,26 +134,18 @@ def _crio(text: str, reference: Reference, runtime: Runtime, plain: Client) -> R
         raise FetchError(Failure(Cause.CONFIGURATION, "CRI-O", "has no registry to search for a name without one"))
     sources = []
     for name in names:
-        covering = [entry for entry in runtime.registries if _covered(name, entry.prefix)]
+        covering = [entry for entry in runtime.registries if covered(name, entry.prefix)]
         registry = max(covering, key=lambda entry: len(entry.prefix), default=Registry(name))
         if registry.blocked:
             raise FetchError(Failure(Cause.CONFIGURATION, "CRI-O", f"is told to block {registry.prefix}"))
         for endpoint in (*registry.mirrors, registry.server or Endpoint("")):
-            moved = endpoint.address + name[len(_covered(name, registry.prefix)) :] if endpoint.address else name
+            moved = endpoint.address + name[len(covered(name, registry.prefix)) :] if endpoint.address else name
             server, _slash, repository = moved.partition("/")
             sources.append(_docker_source(f"https://{server}", repository, endpoint, runtime, plain))
     return Route(tuple(sources), one_source=True)
 
 
-def _covered(name: str, prefix: str) -> str:
-    """The start of `name` that `prefix` stands for, if any."""
-    server = name.partition("/")[0]
-    if prefix.startswith("*."):
-        return server if server.endswith(prefix[1:]) else ""
-    return prefix if f"{name}/".startswith(f"{prefix}/") else ""
-
-
-def _docker(_text: str, reference: Reference, runtime: Runtime, plain: Client) -> Route:
+def _docker(_image: Image, reference: Reference, runtime: Runtime, plain: Client) -> Route:
     mirrors = [mirror for entry in runtime.registries if entry.prefix == reference.registry for mirror in entry.mirrors]
     endpoints = (*mirrors, Endpoint(f"https://{reference.registry}"))
     return Route(tuple(_docker_source(each.address, reference.repository, each, runtime, plain) for each in endpoints))
@@ -147,9 +156,9 @@ def _docker_source(address: str, repository: str, endpoint: Endpoint, runtime: R
     url = split_url(address)
     directory = find_directory(_CERTS_DIRS[runtime.engine], url.netloc)
     files = certificate_files(directory) if directory else endpoint
-    insecure = bool(endpoint.skip_verify) or url.netloc in runtime.insecure or _in_insecure_range(url.hostname, runtime)
+    insecure = bool(endpoint.skip_verify) or _is_listed_as_insecure(url, runtime)
     return Source(
-        _HUB_SERVER if url.netloc == DOCKER_HUB else url.netloc,
+        HUB_SERVER if url.netloc == DOCKER_HUB else url.netloc,
         ("https", "http") if insecure and url.scheme == "https" else (url.scheme,),
         f"{url.path.rstrip('/')}/v2",
         repository,
@@ -159,8 +168,13 @@ def _docker_source(address: str, repository: str, endpoint: Endpoint, runtime: R
     )
 
 
-def _in_insecure_range(host: str | None, runtime: Runtime) -> bool:
-    ranges = [entry for entry in runtime.insecure if "/" in entry]
+def _is_listed_as_insecure(url: SplitResult, runtime: Runtime) -> bool:
+    """Loopback addresses always are."""
+    if runtime.engine is Engine.CRIO and runtime.is_at_least(_CRIO_WITHOUT_INSECURE_LIST):
+        return False
+    if url.netloc in runtime.insecure:
+        return True
+    host, ranges = url.hostname, [entry for entry in runtime.insecure if "/" in entry]
     addresses = [host or ""]
     if ranges:
         with suppress(OSError, ValueError):
@@ -171,25 +185,3 @@ def _in_insecure_range(host: str | None, runtime: Runtime) -> bool:
 def _trusting(plain: Client, endpoint: Endpoint) -> Client:
     trust = replace(plain.trust, verify=not endpoint.skip_verify, ca=endpoint.ca, client=endpoint.client)
     return replace(plain, trust=trust)
-
-
-def _logins(runtime: Runtime, puller: Puller) -> dict[str, Login]:
-    if puller is Puller.CTR:
-        return {}
-    reads_home = puller is Puller.CLIENT or runtime.engine is Engine.DOCKER
-    users = read_logins(Path("~/.docker/config.json").expanduser()) if reads_home else {}
-    return users if puller is Puller.CLIENT else {**runtime.logins, **users, **_kubelets_logins()}
-
-
-def _kubelets_logins() -> dict[str, Login]:
-    """The kubelet, too, goes on without a file that it cannot use."""
-    try:
-        return read_logins(_KUBELET_LOGINS)
-    except FetchError:
-        return {}
-
-
-def _login_for(source: Source, logins: Mapping[str, Login]) -> Login | None:
-    servers = _HUB_NAMES if source.server in _HUB_NAMES else (source.server,)
-    keys = [key for key in logins for server in servers if _covered(f"{server}/{source.repository}", key)]
-    return logins[max(keys, key=len)] if keys else None

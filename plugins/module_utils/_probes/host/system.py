@@ -13,6 +13,8 @@ from enum import Enum
 from typing import TYPE_CHECKING, Dict, Iterable, Tuple
 
 from ..._core.fingerprints import fingerprint
+from ..._http.failures import FetchError
+from ..artifacts.containerd_config import cgroup_driver, read_cri_settings
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -48,16 +50,20 @@ class Identity:
 def read_system(tree: Tree, modules: Iterable[str]) -> System:
     kernel = tree.text("/proc/sys/kernel/osrelease").strip()
     memory = re.search(r"^MemTotal:\s*(\d+)", tree.text("/proc/meminfo"), re.MULTILINE)
-    # TOML allows the key also at the end of a dotted one, in an inline table, and in quotes.
-    key = r"""^[^#\n]*\bSystemdCgroup["']?\s*=\s*(\w+)"""
-    systemd = re.search(key, tree.text("/etc/containerd/config.toml"), re.MULTILINE)
     return System(
         init="systemd" if tree.has("/run/systemd/system") else tree.program(1),
         memory_mb=int(memory[1]) // 1024 if memory else 0,
         kernel=kernel,
         modules=_modules(tree, kernel, tuple(modules)),
-        containerd_cgroup_driver={"true": "systemd", "false": "cgroupfs"}.get(systemd[1], "") if systemd else "",
+        containerd_cgroup_driver=_containerd_cgroup_driver(tree),
     )
+
+
+def _containerd_cgroup_driver(tree: Tree) -> str:
+    try:
+        return cgroup_driver(read_cri_settings(tree.path("/etc/containerd/config.toml")))
+    except FetchError:  # kubespray may yet replace the file; artifact.image says so where it will not
+        return ""
 
 
 def read_identity(tree: Tree) -> Identity:

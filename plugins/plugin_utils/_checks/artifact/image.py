@@ -5,11 +5,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 from ....module_utils._checks.artifact import images_can_be_pulled
-from ....module_utils._core.findings import Finding
+from ....module_utils._core.findings import Finding, Status, problem
+from ....module_utils._core.wording import counted
 from ..._engine.checks import part_of
 from ..._inputs.pre_scale.plan import Agents
-from ..._inputs.pre_scale.probes import ImageProbes
+from ..._inputs.pre_scale.probes import AllProbes, ImageProbes
+from ..._inputs.pre_scale.quota import images_of
 from ..._plan.model import ArtifactPlan
 from ._fetched import PinFindings, fetched, hidden_by_pins
 
@@ -23,3 +28,20 @@ def images(probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings) -> list[F
 def of_daemonsets(_known: Agents) -> list[Finding]:
     """Their images are among those above. If they are not known, the engine says that they were not tried."""
     return []
+
+
+@part_of(images)
+def quota(of_all: AllProbes | None) -> Iterator[Finding]:
+    pulls: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
+    for probe in (probe for own in (of_all or {}).values() for probe in own):
+        for image, seen in images_of(probe):
+            if seen.pulls_left is not None:
+                pulls[seen.source][probe.by, image.reference] = seen.pulls_left
+    for server, left in pulls.items():
+        if len(left) > min(left.values()):
+            message = (
+                f"the hosts will pull {len(left)} times from {server}, which has {counted(min(left.values()), 'pull')} "
+                "left for an address or login; that is too few if they share one"
+            )
+            fix = f"add fewer hosts at a time, log in to {server}, or use a mirror of your own"
+            yield problem(Status.WARN, "rate_limited", message, fix=fix, subject=server)

@@ -18,7 +18,7 @@ from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.settings import LiveSettings
 from ....module_utils._kube.state import ClusterState
-from ....module_utils._probes.artifacts.images import image_architecture
+from ....module_utils._probes.artifacts.platforms import image_architecture
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.platform import Platform
 from ....module_utils._probes.join.model import Join

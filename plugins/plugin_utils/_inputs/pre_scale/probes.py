@@ -31,6 +31,7 @@ from .canary import CanaryToken, remove_canary
 from .checksums import Probe, with_checksums
 from .control_plane import ControlPlaneCall
 from .plan import Agents
+from .quota import sparing_quota, with_layers
 from .rehearsal import RehearsalCall
 from .tokens import CanaryLeft, JoinToken
 
@@ -64,7 +65,8 @@ def fetches(
     plan: ArtifactPlan, extras: Extras | None, agents: Agents | None, daemonsets: Sequence[DaemonSet] | None
 ) -> Sequence[Fetch]:
     own, *delegated = plan.fetches
-    artifacts = with_agents((extras or Extras()).added_to(own.artifacts), daemonsets or (), agents or ())
+    artifacts = (extras or Extras()).added_to(own.artifacts)
+    artifacts = with_agents(artifacts, daemonsets or (), agents or (), plan.copied_images)
     return replace(own, artifacts=artifacts), *delegated
 
 
@@ -98,9 +100,11 @@ def all_probes(
 ) -> AllProbes:
     """A delegate gets each question once."""
     delegated: list[tuple[str, ProbeQuestion, Call[ProbeResults]]] = []
+    read: set[tuple[str, str]] = set()
 
     def start(host: str, by: str, question: ProbeQuestion) -> tuple[str, ProbeQuestion, Call[ProbeResults]]:
         if by == host:
+            question = sparing_quota(question, read)
             return by, question, _ask(run, by, question)
         if all(each[:2] != (by, question) for each in delegated):
             delegated.append((by, question, _ask(run, by, question)))
@@ -108,6 +112,8 @@ def all_probes(
 
     started = {host: [start(host, by, question) for by, question in own] for host, own in requests.items()}
     probes = {host: [Probe(by, asked, call.answer()) for by, asked, call in calls] for host, calls in started.items()}
+    completed = iter(with_layers([probe for own in probes.values() for probe in own], partial(_ask, run)))
+    probes = {host: [next(completed) for _probe in own] for host, own in probes.items()}
     verifying = [host for host in probes if _verifies(run, host, wanted[host])]
     verified = iter(with_checksums([probe for host in verifying for probe in probes[host]], partial(_ask, run)))
     return AllProbes(probes | {host: [next(verified) for _probe in probes[host]] for host in verifying})

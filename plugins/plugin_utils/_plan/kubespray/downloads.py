@@ -123,7 +123,7 @@ def _add_image(downloads: Downloads, entry: Entry, variables: HostVariables, *, 
     repo, digest = entry.fields.get("repo"), entry.fields.get("sha256")
     image = Image(entry.name, f"{repo}:{entry.fields.get('tag')}", variable=entry.variable_of("repo"))
     if not pre_pull:
-        downloads.late_images.append(image)
+        downloads.late_images.append(replace(image, by_kubelet=entry.name != "pod_infra"))
         return
     downloads.images.append(
         replace(
@@ -131,6 +131,7 @@ def _add_image(downloads: Downloads, entry: Entry, variables: HostVariables, *, 
             reference=f"{repo}@sha256:{digest}" if digest else image.reference,
             puller=_puller(variables),
             always_pull=variables.download_always_pull,
+            by_kubelet=False,
         )
     )
 

@@ -61,6 +61,8 @@ def _containerd(variables: HostVariables, kubespray: Kubespray, environment: Env
         _logins(logins),
         environment=environment,
         config_dir=variables.containerd_cfg_dir,
+        version=variables.version_of("containerd_version"),
+        client_version=variables.version_of("nerdctl_version"),
     )
 
 
@@ -91,7 +93,8 @@ def _crio(variables: HostVariables, _kubespray: Kubespray, environment: Environm
         for entry in variables.crio_registries
     )
     logins = _logins(variables.crio_registry_auth)
-    return Runtime(Engine.CRIO, registries, logins, tuple(variables.crio_insecure_registries), environment)
+    insecure = tuple(variables.crio_insecure_registries)
+    return Runtime(Engine.CRIO, registries, logins, insecure, environment, version=variables.version_of("crio_version"))
 
 
 def _docker(variables: HostVariables, _kubespray: Kubespray, environment: Environment) -> Runtime:

@@ -90,7 +90,9 @@ class Scale:
             others = ()
             own = replace(own, files=tuple(downloads.files), images=(*downloads.images, *downloads.late_images))
         faults = TableFaults([*table.faults, *downloads.faults], own.architecture, len(table.entries))
-        return ArtifactPlan((Fetch("", own), *others), faults, cache, downloads.hidden_files, downloads.hidden_images)
+        copied = tuple(image.reference for image in downloads.images if cache.used)
+        hidden = downloads.hidden_files, downloads.hidden_images
+        return ArtifactPlan((Fetch("", own), *others), faults, cache, *hidden, copied)
 
     def _routes(self, variables: HostVariables) -> Artifacts:
         environment = download_environment(variables)

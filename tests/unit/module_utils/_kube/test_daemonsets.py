@@ -1,5 +1,6 @@
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import is_start_up
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import Taint, daemonset_from
 
 LABELS = {"kubernetes.io/os": "linux", "cores": "8"}
@@ -31,6 +32,10 @@ def affinity(*terms, kind="matchExpressions"):
         (affinity(("metadata.name", "In", "w1"), kind="matchFields"), [], True),
         ({}, [TAINT], False),
         ({}, [Taint("dedicated", "db", "PreferNoSchedule")], True),
+        ({}, [Taint("node.kubernetes.io/role", "gpu", "NoSchedule")], False),
+        ({}, [Taint("node.kubernetes.io/disk-pressure", "", "NoSchedule")], True),
+        ({}, [Taint("node.kubernetes.io/network-unavailable", "", "NoSchedule")], False),
+        ({"hostNetwork": True}, [Taint("node.kubernetes.io/network-unavailable", "", "NoSchedule")], True),
         ({"tolerations": [{"operator": "Exists"}]}, [TAINT], True),
         ({"tolerations": [{"key": "dedicated", "value": "db"}]}, [TAINT], True),
         ({"tolerations": [{"key": "dedicated", "value": "web"}]}, [TAINT], False),
@@ -49,3 +54,16 @@ def test_init_images_count_and_those_never_pulled_do_not():
 def test_the_service_accounts_pull_secret_counts():
     assert daemonset_from(daemonset(serviceAccountName="puller"), {("ops", "puller")}).pulls_with_secret
     assert not daemonset_from(daemonset(), {("ops", "puller")}).pulls_with_secret
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("startup-taint.cluster-autoscaler.kubernetes.io/gpu", True),
+        ("ignore-taint.cluster-autoscaler.kubernetes.io/gpu", True),
+        ("readiness.k8s.io/network", True),
+        ("status-taint.cluster-autoscaler.kubernetes.io/gpu", False),
+    ],
+)
+def test_start_up_taints(key, expected):
+    assert is_start_up(Taint(key, "", "NoSchedule")) is expected

@@ -8,10 +8,16 @@ import pytest
 from ansible_collections.scaleguard.kube.plugins.module_utils._checks.artifact import judge_artifacts
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.records import from_plain, to_plain
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts import probe, routes
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Artifacts
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts import logins, probe
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
+    Artifacts,
+    Endpoint,
+    Registry,
+    Runtime,
+)
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.observation import ArtifactObservation
 from tests.lab.artifacts.certificates import Authority
+from tests.lab.artifacts.registry import PAUSE, Shelf
 from tests.lab.artifacts.scripted import Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
 
@@ -28,7 +34,7 @@ def _bare_machine(monkeypatch, tmp_path):
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
     monkeypatch.setattr(probe, "kubelets_daemon", lambda timeout: None)
     monkeypatch.setattr(probe, "present_images", lambda engine, timeout: frozenset())
-    monkeypatch.setattr(routes, "_KUBELET_LOGINS", tmp_path / "kubelet.json")
+    monkeypatch.setattr(logins, "_KUBELET_LOGINS", tmp_path / "kubelet.json")
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("http_proxy", "https_proxy", "no_proxy", "netrc", "ssl_cert_file"):
         monkeypatch.delenv(name, raising=False)
@@ -85,3 +91,22 @@ def verdict(examine):
         return f"{finding.status.value}/{finding.cause}".rstrip("/")
 
     return last
+
+
+@pytest.fixture
+def shelf():
+    stocked = Shelf()
+    stocked.push("pause:3", "amd64", "arm64")
+    return stocked
+
+
+@pytest.fixture
+def route(tmp_path):
+    """The arguments for pulling `image` from `mirrors`. registry.test, which is asked last, does not resolve."""
+
+    def arguments(*mirrors, image=PAUSE, **settings):
+        endpoints = tuple(Endpoint(mirror) if isinstance(mirror, str) else mirror for mirror in mirrors)
+        runtime = Runtime(registries=(Registry("registry.test", endpoints),), config_dir=str(tmp_path), **settings)
+        return {"images": (image,), "runtime": runtime}
+
+    return arguments

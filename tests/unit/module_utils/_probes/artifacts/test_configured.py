@@ -79,3 +79,20 @@ def test_settings_that_cannot_be_read_prove_nothing(configured):
     with pytest.raises(FetchError, match="runs as another user") as forbidden:
         configured_runtime(Daemon(Engine.CONTAINERD), 1)
     assert (invalid.value.failure.certain, forbidden.value.failure.certain) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("version", "setting", "splits"),
+    [
+        ("2.0.5", "", True),
+        ("2.1.0", "", False),
+        ("2.1.0", "max_concurrent_downloads = 3", False),
+        ("2.1.0", "use_local_image_pull = true", True),
+        ("2.2.0", "discard_unpacked_layers = true", True),
+        ("2.2.0", "disable_snapshot_annotations = false", True),
+        ("2.2.0", "registry.configs.m.auth.username = 'me'", True),
+    ],
+)
+def test_the_transfer_service_takes_no_list_of_directories(configured, version, setting, splits):
+    files = {"containerd/config.toml": f"[plugins.'io.containerd.cri.v1.images']\n{setting}\n"}
+    assert configured(Engine.CONTAINERD, files, version=version).splits_certs_dirs is splits

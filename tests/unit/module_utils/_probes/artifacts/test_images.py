@@ -1,14 +1,16 @@
 import itertools
-import json
+from collections import Counter
 from dataclasses import replace
-from urllib.parse import parse_qs, urlsplit
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._http.challenges import basic
-from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, KeyPair, Login
+from ansible_collections.scaleguard.kube.plugins.module_utils._http import trust
+from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, KeyPair
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts import probe
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
+    Artifacts,
     Endpoint,
     Engine,
     File,
@@ -17,35 +19,12 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.
     Registry,
     Runtime,
 )
-from tests.lab.artifacts.registry import Shelf
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.together import ProbeQuestion, run_probes
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.artifact import image as image_checks
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.checksums import Probe
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.quota import sparing_quota, with_layers
+from tests.lab.artifacts.registry import PAUSE, Shelf
 from tests.lab.artifacts.scripted import Answer, Raw, forward
-
-LOGIN = Login("puller", "s3cret")
-PAUSE = Image("pause", "registry.test/pause:3")
-
-
-@pytest.fixture
-def shelf():
-    stocked = Shelf()
-    stocked.push("pause:3", "amd64", "arm64")
-    return stocked
-
-
-@pytest.fixture
-def route(tmp_path):
-    """The arguments for pulling `image` from `mirrors`. registry.test, which is asked last, does not resolve."""
-
-    def arguments(*mirrors, image=PAUSE, **settings):
-        endpoints = tuple(Endpoint(mirror) if isinstance(mirror, str) else mirror for mirror in mirrors)
-        runtime = Runtime(registries=(Registry("registry.test", endpoints),), config_dir=str(tmp_path), **settings)
-        return {"images": (image,), "runtime": runtime}
-
-    return arguments
-
-
-def behind_login(script, challenge='Basic realm="registry"', expected=None):
-    refusal = Answer(401, headers={"WWW-Authenticate": challenge})
-    return lambda it: script(it) if it.headers.get("Authorization") == (expected or basic(LOGIN)) else refusal
 
 
 def test_a_pull_is_rehearsed_from_head_to_layer(serve, shelf, route, verdict):
@@ -92,8 +71,9 @@ def test_containerd_takes_a_layer_from_any_mirror_and_crio_does_not(serve, shelf
     first, second = serve(partial), serve(shelf)
     assert verdict(**route(first.url)) == "fail/not_found"
     assert verdict(**route(first.url, second.url)) == "pass"
-    assert verdict(**route(first.address, second.address, engine=Engine.CRIO)) == "fail/not_found"
-    assert verdict(**route(second.address, engine=Engine.CRIO)) == "pass"
+    crio = {"engine": Engine.CRIO, "version": "1.34.0"}
+    assert verdict(**route(first.address, second.address, **crio)) == "fail/not_found"
+    assert verdict(**route(second.address, **crio)) == "pass"
 
 
 def test_a_tag_needs_the_capability_resolve_and_a_digest_does_not(serve, shelf, route, verdict):
@@ -182,62 +162,17 @@ def test_plain_http(serve, shelf, route, examine, verdict, authority):
 @pytest.mark.parametrize(("insecure", "expected"), [("", "fail/tls"), ("{}", "pass"), ("127.0.0.0/24", "pass")])
 def test_insecure_registries(serve, shelf, verdict, engine, insecure, expected):
     name = f"plain.mirror.test:{serve(shelf).server_port}"
-    runtime = Runtime(engine, insecure=(insecure.format(name),))
+    runtime = Runtime(engine, insecure=(insecure.format(name),), version="1.34.0")
     assert verdict(images=(Image("pause", f"{name}/pause:3"),), runtime=runtime) == expected
 
 
-def test_who_has_which_login(serve, shelf, route, verdict, tmp_path):
-    mirror = serve(behind_login(shelf))
-    nerdctl, ctr = (replace(PAUSE, puller=puller) for puller in (Puller.CLIENT, Puller.CTR))
-    logins = {mirror.address: LOGIN}
-    assert verdict(**route(mirror.url)) == "fail/auth"
-    assert verdict(**route(mirror.url, logins=logins)) == "pass"
-    assert verdict(**route(mirror.url, logins=logins, image=nerdctl)) == "fail/auth"
-    assert verdict(**route(Endpoint(mirror.url, headers={"authorization": basic(LOGIN)}), image=ctr)) == "pass"
-    (tmp_path / ".docker").mkdir()
-    (tmp_path / ".docker/config.json").write_text(json.dumps({"auths": {mirror.url: {"auth": basic(LOGIN)[6:]}}}))
-    assert verdict(**route(mirror.url, image=nerdctl)) == "pass"
-    assert verdict(**route(mirror.url, image=ctr)) == "fail/auth"
-
-
-@pytest.mark.parametrize(
-    ("grant", "expected"),
-    [
-        (Answer(200, b'{"token": "s3cret-token"}'), "pass"),
-        (Answer(200, b'{"access_token": "s3cret-token"}'), "pass"),
-        (Answer(200, b'{"token": "s3cret-of-no-use"}'), "fail/auth"),
-        (Answer(200, b'{"token": "s3cret\\r\\n"}'), "fail/auth"),
-        (Answer(200, b"<html>s3cret"), "fail/not_the_file"),
-        (Answer(403), "fail/auth"),
-    ],
-)
-def test_a_bearer_login(serve, shelf, route, verdict, grant, expected):
-    issuer = serve(behind_login(lambda request: grant))
-    mirror = serve(behind_login(shelf, f'Bearer realm="{issuer.url}/token",service="hub"', "Bearer s3cret-token"))
-    assert verdict(**route(mirror.url, logins={mirror.address: LOGIN})) == expected
-    (asked,) = issuer.requests
-    assert parse_qs(urlsplit(asked.path).query) == {"service": ["hub"], "scope": ["repository:pause:pull"]}
-
-
-def test_no_credential_follows_a_blob_to_its_storage(serve, shelf, route, verdict):
-    storage = serve(shelf)
-
-    def script(request):
-        elsewhere = Answer(307, headers={"Location": f"{storage.url}{request.path}&signature=s3cret"})
-        return elsewhere if "/blobs/" in request.path else shelf(request)
-
-    mirror = serve(behind_login(script))
-    endpoint = Endpoint(mirror.url, headers={"X-Key": "s3cret"})
-    assert verdict(**route(endpoint, logins={mirror.address: LOGIN})) == "pass"
-    assert [{"Authorization", "X-Key"} & request.headers.keys() for request in storage.requests] == [set()]
-
-
-def test_a_redirect_to_another_registry_gets_an_anonymous_token(serve, shelf, route, verdict):
-    issuer = serve(lambda request: Answer(200, b'{"token": "anyone"}'))
-    other = serve(behind_login(shelf, f'Bearer realm="{issuer.url}"', "Bearer anyone"))
-    mirror = serve(lambda request: Answer(307, headers={"Location": other.url + request.path}))
-    assert verdict(**route(mirror.url, logins={mirror.address: LOGIN})) == "pass"
-    assert {request.headers.get("Authorization") for request in issuer.requests} == {None}
+def test_crio_1_35_takes_only_its_registries_for_insecure(serve, shelf, examine, verdict):
+    name = serve(shelf).address
+    images, runtime = (Image("pause", f"{name}/pause:3"),), Runtime(Engine.CRIO, insecure=(name,), version="1.35.0")
+    (finding,) = examine(images=images, runtime=runtime)
+    assert (finding.cause, finding.fix) == ("tls", "list it with insecure: true in crio_registries, or turn on its TLS")
+    listed = replace(runtime, registries=(Registry(name, server=Endpoint(name, skip_verify=True)),))
+    assert verdict(images=images, runtime=listed) == "pass"
 
 
 @pytest.mark.parametrize(
@@ -316,3 +251,69 @@ def test_a_probe_that_raises_is_unknown_and_the_rest_run(serve, route, examine, 
         ("pass", ""),
         ("unknown", "internal_error"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("host", "builds", "expected"),
+    [
+        ("amd64", ["amd64/v3"], "fail/architecture"),
+        ("amd64", ["amd64/v3", "amd64/v1"], "pass"),
+        ("amd64", ["386"], "pass"),
+        ("arm64", ["arm64/v9"], "fail/architecture"),
+        ("arm64", ["arm/v7", "arm64/v8"], "pass"),
+        ("arm64", ["amd64", "arm/v7"], "warn/architecture"),
+        ("arm", ["arm/v8"], "fail/architecture"),
+        ("arm", ["arm"], "pass"),
+    ],
+)
+def test_variants(serve, shelf, route, verdict, host, builds, expected):
+    shelf.push("pause:3", *builds)
+    assert verdict(**route(serve(shelf).url), architecture=host) == expected
+
+
+def test_the_best_variant_is_the_one_whose_layer_counts(serve, shelf, route, verdict):
+    shelf.push("pause:3", "arm/v6", "arm/v7")
+    shelf.content = {path: body for path, body in shelf.content.items() if not (b"layer {" in body and b"v7" in body)}
+    assert verdict(**route(serve(shelf).url), architecture="arm") == "fail/not_found"
+
+
+@pytest.mark.parametrize("kind", ["application/octet-stream", "text/plain"])
+def test_containerd_tells_a_manifest_by_its_content_type(serve, shelf, route, verdict, kind):
+    mirror = serve(lambda request: replace(shelf(request), headers={**shelf(request).headers, "Content-Type": kind}))
+    assert verdict(**route(mirror.url)) == "fail/not_the_file"
+
+
+@pytest.mark.parametrize(("left", "hosts", "warns"), [(90, 3, False), (60, 61, True)])
+def test_one_host_reads_the_manifests_where_pulls_are_counted(serve, shelf, route, left, hosts, warns):
+    quota = {"ratelimit-limit": "100;w=21600", "ratelimit-remaining": f"{left};w=21600"}
+    hub = serve(lambda request: replace(shelf(request), headers={**shelf(request).headers, **quota}))
+
+    def ask(_by, question):
+        return SimpleNamespace(answer=lambda: run_probes(question))
+
+    read = set()
+    questions = [sparing_quota(ProbeQuestion(Artifacts("amd64", **route(hub.url)), 5), read) for _host in range(hosts)]
+    probes = with_layers([Probe(f"w{place}", each, run_probes(each)) for place, each in enumerate(questions)], ask)
+
+    gets = Counter(request.path.split("/")[3] for request in hub.requests if request.method == "GET")
+    assert gets == {"manifests": 2, "blobs": hosts}
+    assert all(each.answer.artifacts.images[0].layer for each in probes)
+    assert [each.cause for each in image_checks.quota({each.by: [each] for each in probes})] == ["rate_limited"] * warns
+
+
+def test_a_linked_ca_is_trusted(serve, shelf, route, verdict, authority, tmp_path, monkeypatch):
+    (tmp_path / "certs").mkdir()
+    (tmp_path / "certs/corp.pem").symlink_to(authority.certificate)
+    monkeypatch.setattr(trust, "_GO_DIRECTORIES", (str(tmp_path / "certs"),))
+    assert verdict(**route(serve(shelf, authority.server_context()).url)) == "pass"
+
+
+def test_a_daemon_that_reads_no_list_of_directories(serve, shelf, examine, verdict, tmp_path):
+    (tmp_path / "registry.test").mkdir()
+    (tmp_path / "registry.test/hosts.toml").write_text(f'[host."{serve(shelf).url}"]\n')
+    runtime = Runtime(certs_dirs=(str(tmp_path), "/absent"), splits_certs_dirs=False, version="2.2.0")
+    (finding,) = examine(images=(PAUSE,), runtime=runtime)
+    assert (finding.status.value, finding.cause) == ("fail", "configuration")
+    assert f"it must be one directory, such as {tmp_path}" in finding.message
+    assert verdict(images=(PAUSE,), runtime=replace(runtime, certs_dirs=(str(tmp_path),))) == "pass"
+    assert verdict(images=(replace(PAUSE, puller=Puller.CLIENT),), runtime=runtime) == "pass"

@@ -2,10 +2,11 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import FetchError
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, Login
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.logins import Logins
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
     Endpoint,
     Engine,
-    Puller,
+    Image,
     Registry,
     Runtime,
 )
@@ -15,7 +16,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.
 
 def sources(text, engine, *registries, **settings):
     runtime = Runtime(engine, registries, certs_dirs=(), **settings)
-    return route_of(text, parse_reference(text), runtime, Puller.DAEMON, Environment()).sources
+    return route_of(Image("a", text), parse_reference(text), runtime, Environment(), Logins(runtime.logins)).sources
 
 
 def urls(*arguments):

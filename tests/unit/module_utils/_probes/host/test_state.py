@@ -64,7 +64,7 @@ def test_system(host):
             "/lib/modules/5.15.0-1030-kvm/modules.builtin": "kernel/net/bridge/br_netfilter.ko\n",
             "/lib/modules/5.15.0-1030-kvm/modules.dep": "kernel/vxlan.ko.zst: kernel/ip_vs.ko\nkernel/ipip.ko.xz:\n",
             "/etc/modprobe.d/cis.conf": "install ipip /bin/false\nblacklist vxlan\n# install vxlan /bin/true\n",
-            "/etc/containerd/config.toml": "[x.options]\n  SystemdCgroup = false\n",
+            "/etc/containerd/config.toml": "[plugins.cri.containerd.runtimes.runc.options]\n  SystemdCgroup = false\n",
         }
     )
     states = {

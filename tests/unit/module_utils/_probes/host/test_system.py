@@ -7,17 +7,20 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree 
 @pytest.mark.parametrize(
     ("settings", "driver"),
     [
-        ("[runc.options]\n  SystemdCgroup = true", "systemd"),
-        ('options = { BinaryName = "runc", SystemdCgroup = true }', "systemd"),
-        ("options.SystemdCgroup=false", "cgroupfs"),
-        ('"SystemdCgroup" = true', "systemd"),
-        ("# SystemdCgroup = true\nSystemdCgroup = false", "cgroupfs"),
-        ("version = 2  # SystemdCgroup = true", ""),
+        ('runtimes.runc.options = { BinaryName = "runc", SystemdCgroup = true }', "systemd"),
+        ('runtimes.runc.options."SystemdCgroup"=false', "cgroupfs"),
+        ("runtimes.nvidia.options.SystemdCgroup = false\nruntimes.runc.options.SystemdCgroup = true", "systemd"),
+        ("runtimes.nvidia.options.SystemdCgroup = true", "cgroupfs"),
+        ("default_runtime_name = 'nvidia'\nruntimes.nvidia.options.SystemdCgroup = true", "systemd"),
+        ("snapshotter = 'native'  # SystemdCgroup = true", ""),
+        ("no TOML", ""),
     ],
 )
-def test_containerds_cgroup_driver_is_read_in_each_toml_form(tmp_path, settings, driver):
+def test_containerds_cgroup_driver_is_that_of_its_default_runtime(tmp_path, settings, driver):
     (tmp_path / "etc/containerd").mkdir(parents=True)
-    (tmp_path / "etc/containerd/config.toml").write_text(settings)
+    (tmp_path / "etc/containerd/config.toml").write_text(
+        f'[plugins."io.containerd.grpc.v1.cri".containerd]\n{settings}'
+    )
 
     assert read_system(Tree(tmp_path), ()).containerd_cgroup_driver == driver
 

@@ -1,0 +1,63 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The settings of containerd's CRI plugin, in any version of its configuration."""
+
+from __future__ import annotations
+
+import glob
+from pathlib import Path
+from typing import Iterable
+
+from ..._core.tables import Table, at, strings_at, table_at
+from .settings import read_toml
+
+_CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
+# The transfer service has none of these settings, so any other value makes containerd 2.1 pull by itself.
+_FOR_TRANSFER = {
+    "use_local_image_pull": False,
+    "discard_unpacked_layers": False,
+    "image_pull_with_sync_fs": False,
+    "disable_snapshot_annotations": True,
+    "max_concurrent_downloads": 3,
+}
+
+
+def read_cri_settings(path: Path) -> Table:
+    """With those of the files that it imports."""
+    main = read_toml(path)
+    # Path.glob takes no absolute pattern.
+    imports = [sorted(glob.glob(str(path.parent / pattern))) for pattern in strings_at(main, "imports")]  # noqa: PTH207
+    return cri_settings([main, *(read_toml(Path(name)) for names in imports for name in names)])
+
+
+def cri_settings(documents: Iterable[Table]) -> Table:
+    settings: Table = {}
+    for document in documents:
+        for plugin in _CRI_PLUGINS:
+            settings = _merged(settings, table_at(document, "plugins", plugin))
+    return settings
+
+
+def _merged(below: Table, above: Table) -> Table:
+    tables = {key: _merged(table_at(below, key), value) for key, value in above.items() if isinstance(value, dict)}
+    return {**below, **above, **tables}
+
+
+def forces_local_pull(settings: Table) -> bool:
+    given = {**table_at(settings, "containerd"), **settings}  # before version 3, two of them were in that table
+    is_inline = any(table_at(settings, "registry", key) for key in ("mirrors", "configs", "auths"))
+    return is_inline or any(given.get(key, usual) != usual for key, usual in _FOR_TRANSFER.items())
+
+
+def default_runtime(settings: Table) -> str:
+    return str(table_at(settings, "containerd").get("default_runtime_name", "runc"))
+
+
+def cgroup_driver(settings: Table) -> str:
+    """That of the default runtime. Empty if no runtime states one."""
+    runtimes = table_at(settings, "containerd", "runtimes")
+    stated = {name: at(runtimes, name, "options", "SystemdCgroup") for name in runtimes}
+    if all(value is None for value in stated.values()):
+        return ""
+    return "systemd" if stated.get(default_runtime(settings)) is True else "cgroupfs"
