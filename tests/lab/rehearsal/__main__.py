@@ -31,7 +31,7 @@ SETTINGS = {
         {"http_proxy": mirror.LOGIN_PROXY_URL, "kubeadm_use_file_discovery": True, "unsafe_show_logs": True}, hosts=2
     ),
     "tags": Settings(
-        {"kubelet_fail_swap_on": False, "download_always_pull": True, "override_system_hostname": False},
+        {"kubelet_rotate_certificates": False, "download_always_pull": True, "override_system_hostname": False},
         ("--skip-tags", "node-label,asserts", "-e", '{"kubelet_systemd_hardening": true, "kubelet_max_pods": 50}'),
     ),
 }

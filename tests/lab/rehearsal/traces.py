@@ -23,7 +23,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each time that a task runs on a host counts, by that host, file and line."""
+    """Each time that a task runs on a host counts, by that host, file and line.
+
+    One with `run_once` counts for no host: which is first in a group that `group_by` has made differs from run to run.
+    """
 
     ran: Counter[str]
     certain: Counter[str]
@@ -61,15 +64,18 @@ def trace(lab: Lab, new: Sequence[Host], settings: Settings, playbook: str, work
 
 def compare(predicted: Path, real: Path, checkout: Path) -> Comparison:
     """`meta` tells a callback nothing, and the facts that a play gathers unasked are no task of any file."""
+    entries = [each for each in map(json.loads, real.read_text().splitlines()) if each["module"] != "gather_facts"]
+    places = [str(Path(each["ran"]).resolve().relative_to(checkout.resolve())) for each in entries]
+    once = {place for place, each in zip(places, entries, strict=True) if each["once"]}
+
+    def key(host: str, place: str) -> str:
+        return place if place in once else f"{host} {place}"
+
     counts: dict[str, Counter[str]] = {"CERTAINLY": Counter(), "POSSIBLY": Counter(), "NO": Counter()}
     for entry in map(json.loads, predicted.read_text().splitlines()):
         for place, runs, module in entry.get("predicted", ()):
-            counts[runs][f"{entry['host']} {place}"] += module != "meta"
-    ran = Counter(
-        f"{entry['host']} {Path(entry['ran']).resolve().relative_to(checkout.resolve())}"
-        for entry in map(json.loads, real.read_text().splitlines())
-        if entry["module"] != "gather_facts"
-    )
+            counts[runs][key(entry["host"], place)] += module != "meta"
+    ran = Counter(key(each["host"], place) for place, each in zip(places, entries, strict=True))
     return Comparison(ran, +counts["CERTAINLY"], +counts["POSSIBLY"])
 
 

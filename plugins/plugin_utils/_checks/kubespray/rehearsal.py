@@ -39,7 +39,7 @@ def rehearsal(own: HostRehearsal, whole: Rehearsal, stops: HostStops, of_all: Ru
     elif not any(each.failure.runs is Runs.CERTAINLY for each in (*stops, *of_all)):
         yield passed(f"no task of scale.yml is certain to fail: {covered}", subject="", **counts)
     for place in own.not_followed:
-        message = f'what "{place.name}" ({place}) includes or sets is not known; after it, no variable counts as unset'
+        message = f'what "{place.name}" ({place}) includes or sets is not known; a later failure is at most a warning'
         yield skipped("not_followed", message, subject=str(place))
 
 

@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from ....module_utils._core.errors import InputError
 from ..._ansible.jinja_plugins import dialect
 from ..._ansible.task_files import FREE_FORM, place_of
 from ..._ansible.templates import as_template, is_template
 from ..._ansible.variables import flag
-from .checkout_files import CheckoutFiles
+from .checkout_files import CheckoutFiles, LockedError
 from .context import listed
 from .lookups import find_file
 from .model import Failure, Runs, Source
@@ -28,7 +27,6 @@ from .values import (
     BAD_TEMPLATE,
     FAIL_TASK,
     MISSING_FILE,
-    NOT_BOOLEAN,
     OMIT,
     SOMETHING,
     UNKNOWN,
@@ -45,6 +43,7 @@ INCLUDES = ("include_tasks", "import_tasks", "include_role", "import_role")
 _SKIPPED = {"changed": False, "skipped": True, "skip_reason": SOMETHING, "false_condition": UNKNOWN}
 _TEMPLATED_KEYWORDS = ("become", "become_user", "connection", "no_log", "throttle", "timeout")
 _SETS_VARIABLES = {"service_facts": ["services"], "package_facts": ["packages"], "mount_facts": ["mount_points"]}
+_GATHERERS = ("gather_facts", *_SETS_VARIABLES)
 
 
 @dataclass
@@ -77,6 +76,8 @@ class Call:
     may_be_unreachable: bool = False
     text: str | Unknown | None = field(default=None, repr=False)
     """Of the file that it writes."""
+    sets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """What the task has set up to this turn of its loop."""
 
 
 class Attempter:
@@ -85,6 +86,7 @@ class Attempter:
         self._task, self._scope, self._files, self._reached = task, scope, files, runs
         self._module, self._attempt = task.place.module, Attempt()
         self._runs, self._loop_variables = runs, dict[str, Any]()
+        self._has_failed = False
 
     def attempt(self) -> Attempt:
         attempt, outer = self._attempt, self._scope
@@ -112,7 +114,8 @@ class Attempter:
         for place, item in enumerate([UNKNOWN] if isinstance(items, Unknown) else items):
             is_sure = not isinstance(items, Unknown) and not (isinstance(item, Unknown) and self._task.loop[0])
             numbered = {str(index): Known(place if is_sure else SOMETHING)} if index else {}
-            yield self._reached if is_sure else Runs.POSSIBLY, {name: Known(item), **numbered}
+            is_reached = is_sure and not (place and "break_when" in control)
+            yield self._reached if is_reached else Runs.POSSIBLY, {name: Known(item), **numbered}
 
     def _unless_skipped(self, scope: Scope) -> Runs:
         runs = self._reached
@@ -165,13 +168,13 @@ class Attempter:
             self._is_set("ignore_errors") is not False or "failed_when" in self._task.written,
             self._is_set("ignore_unreachable") is not False,
         )
-        if work := getattr(self, f"_{self._module}_module", None):
-            call = self._tried(lambda: work(call), None, by_module=True) or call
+        if work := self._BY_MODULE.get(self._module):
+            call = self._tried(lambda: work(self, call), None, by_module=True) or call
         self._set_unknown(_SETS_VARIABLES.get(self._module, []))
-        if self._module in (*self._files.modules_with_facts, "getent", "add_host"):
+        if self._module == "add_host" or (self._module not in _GATHERERS and self._files.may_set_facts(self._module)):
             self._attempt.is_not_followed = True
         self._afterwards()
-        self._attempt.calls.append(call)
+        self._attempt.calls.append(replace(call, sets=dict(self._attempt.sets)) if self._attempt.sets else call)
 
     def _afterwards(self) -> None:
         written = self._task.written
@@ -201,10 +204,11 @@ class Attempter:
             except FaultError as error:
                 fault = error.fault
         self._fail(fault, reads, by_module=by_module)
-        return fault.key == "True" if fault.cause == NOT_BOOLEAN else otherwise  # type: ignore[return-value]
+        return otherwise if fault.truth is None else fault.truth  # type: ignore[return-value]
 
     def _fail(self, fault: Fault, reads: Reads, *, by_module: bool) -> None:
         ignores = self._is_set("ignore_errors")
+        self._has_failed = True
         if ignores or (by_module and "failed_when" in self._task.written) or self._attempt.failures:
             return
         runs = Runs.POSSIBLY if ignores is None else self._runs
@@ -261,7 +265,7 @@ class Attempter:
             return None
         if path := find_file(name, "templates", self._scope):
             return replace(call, text=rendered(path, self._scope, call.arguments))
-        if not Path(name).is_absolute():  # else an earlier task may make it
+        if not self._files.may_be_made(name):
             raise FaultError(Fault(MISSING_FILE, "names a template that does not exist"))
         return None
 
@@ -281,26 +285,40 @@ class Attempter:
 
     def _certain(self, name: str, value: Any) -> Any:
         """The variable's value after a task that sets it to `value`, if it runs."""
-        if self._runs is Runs.CERTAINLY:
+        if self._runs is Runs.CERTAINLY and not self._has_failed:
             return replace(value, defined=True) if isinstance(value, Unknown) else value
         before = self._scope.get(name)
         if not gap_in([before, value]) and before == value:
             return value
         return UNKNOWN if isinstance(before, Fault) or before == UNKNOWN else SOMETHING
 
+    def _getent_module(self, call: Call) -> None:
+        self._set_unknown([f"getent_{call.arguments.get('database')}"])
+
     def _include_vars_module(self, call: Call) -> None:
-        name = call.arguments.get("file") or call.arguments.get(FREE_FORM)
-        if not isinstance(name, str) or "name" in call.arguments:
+        name, under = call.arguments.get("file") or call.arguments.get(FREE_FORM), call.arguments.get("name")
+        path = find_file(name, "vars", self._scope) if isinstance(name, str) else None
+        if path is None or gap_in(under):
+            self._attempt.is_not_followed = True
+            if isinstance(name, str) and not (path or self._files.may_be_made(name)):
+                raise FaultError(Fault(MISSING_FILE, "names a file of variables that does not exist"))
+            return
+        try:
+            loaded = {str(under): self._files.variables(path)} if under else self._files.variables(path)
+        except LockedError:
             self._attempt.is_not_followed = True
             return
-        path = find_file(name, "vars", self._scope)
-        if path is None:
-            self._attempt.is_not_followed = True
-            if Path(name).is_absolute():
-                return
-            raise FaultError(Fault(MISSING_FILE, "names a file of variables that does not exist"))
-        try:
-            loaded = self._files.variables(path)
         except InputError as error:
             raise FaultError(Fault(BAD_FILE, f"loads variables, but {error}")) from None
-        self._attempt.loads |= loaded if self._runs is Runs.CERTAINLY else dict.fromkeys(loaded, Known(UNKNOWN))
+        is_sure = self._runs is Runs.CERTAINLY and call.arguments.get("hash_behaviour") != "merge"
+        self._attempt.loads |= loaded if is_sure else dict.fromkeys(loaded, Known(UNKNOWN))
+
+    _BY_MODULE: ClassVar[dict[str, Callable[[Attempter, Call], Call | None]]] = {
+        "assert": _assert_module,
+        "fail": _fail_module,
+        "template": _template_module,
+        "copy": _copy_module,
+        "set_fact": _set_fact_module,
+        "getent": _getent_module,
+        "include_vars": _include_vars_module,
+    }

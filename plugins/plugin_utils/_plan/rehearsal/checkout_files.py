@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,13 @@ from ..._ansible.variables import flag
 from .context import Role, listed
 from .model import Place
 from .scope import Layer
+from .values import Unknown
 
 _COLLECTION = "kubernetes_sigs.kubespray."
+
+
+class LockedError(InputError):
+    """The file is vaulted, and no password opens it. The real run may be given one."""
 
 
 class CheckoutFiles:
@@ -29,6 +34,8 @@ class CheckoutFiles:
         own = top / "roles"
         given = [*roles_path] if any(path.resolve() == own.resolve() for path in roles_path) else [own, *roles_path]
         self._role_folders = [top / "playbooks/roles", *given]
+        self._libraries = [top / "library", top / "plugins/modules", top / "playbooks/library"]
+        self._controller_work: list[str] = []
         self.role, self.shown, self.read = cache(self._role), cache(self._shown), cache(self._read)
 
     def place(self, written: object, name: object, module: str) -> Place:
@@ -45,16 +52,23 @@ class CheckoutFiles:
             raise InputError(f"{self.shown(path)} is no mapping of variables")
         return found
 
-    @cached_property
-    def modules_with_facts(self) -> set[str]:
-        """The checkout's own modules that may set variables."""
-        modules = (path for folder in ("library", "plugins/modules") for path in (self.top / folder).glob("*.py"))
-        return {path.stem for path in modules if b"ansible_facts" in path.read_bytes()}
+    def may_set_facts(self, module: str) -> bool:
+        """For a module of the checkout's own, or one that is named so."""
+        return module.endswith("_facts") or any(module in _modules_with_facts(folder) for folder in self._libraries)
+
+    def note_work_on_controller(self, arguments: Mapping[str, Any]) -> None:
+        self._controller_work += (each.text if isinstance(each, Unknown) else str(each) for each in arguments.values())
+
+    def may_be_made(self, name: str) -> bool:
+        """Whether an earlier task may write a file that is not there now."""
+        return Path(name).is_absolute() or any(Path(name).name in text for text in self._controller_work)
 
     def _read(self, path: Path) -> Any:
         try:
             return read_yaml(self._loader, path)
         except InputError:
+            if path.read_bytes().startswith(b"$ANSIBLE_VAULT"):
+                raise LockedError(f"no password opens {self.shown(path)}") from None
             raise InputError(f"{self.shown(path)} is not valid YAML") from None
 
     def _shown(self, file: str | Path) -> str:
@@ -70,6 +84,7 @@ class CheckoutFiles:
         path = next(filter(os.path.isdir, (folder / name.removeprefix(_COLLECTION) for folder in folders)), None)
         if path is None:
             return None
+        self._libraries += filter(os.path.isdir, [path / "library"])
         meta = combined(map(self.variables, self.named(path / "meta", "main")))
         entries = listed(meta.get("dependencies"))
         names = (each.get("role") or each.get("name") if isinstance(each, Mapping) else each for each in entries)
@@ -88,3 +103,8 @@ class CheckoutFiles:
             entries,
             flag(meta.get("allow_duplicates")),
         )
+
+
+@cache
+def _modules_with_facts(folder: Path) -> set[str]:
+    return {path.stem for path in folder.glob("*.py") if b"ansible_facts" in path.read_bytes()}

@@ -14,7 +14,7 @@ from ..._ansible.playbook import combined
 from .scope import Layer
 
 _INHERITED = (
-    *("run_once", "delegate_to", "delegate_facts", "ignore_errors", "ignore_unreachable", "notify"),
+    *("run_once", "delegate_to", "delegate_facts", "ignore_errors", "ignore_unreachable", "notify", "check_mode"),
     *("become", "become_user", "connection", "no_log", "throttle", "timeout"),
 )
 

@@ -18,6 +18,7 @@ from typing import Any, ClassVar
 
 from jinja2 import nodes
 
+from ..._ansible.jinja_plugins import dialect
 from .filters import apply_filter, apply_test
 from .values import (
     BAD_TEMPLATE,
@@ -205,14 +206,16 @@ class Expressions:
         return function.call(arguments, options) if isinstance(function, Macro) else UNKNOWN
 
     def _method(self, node: nodes.Getattr, arguments: list[Any], options: dict[str, Any]) -> Any:
-        owner = usable(self.value(node.node))
+        owner = self.value(node.node)
+        if isinstance(owner, Fault):
+            return owner if dialect().keeps_types else usable(owner)
         if node.attr == "get" and isinstance(owner, Partial | View) and arguments:
             found = member(owner, arguments[0], self.names)
             return apply_filter("default", [found, (*arguments, None)[1]], {}, self.names)
         changes = node.attr in CHANGING_METHODS
         unsure = self.in_doubt or (node.attr != "append" and any(isinstance(each, Unknown) for each in arguments))
         if changes and unsure:
-            self._forget(node.node)
+            self._forget(owner)
             return SOMETHING
         method = getattr(owner, node.attr, None)
         if isinstance(owner, Unknown | Partial | View) or (method and not isinstance(method, BuiltinMethodType)):
@@ -222,11 +225,9 @@ class Expressions:
         compared = () if changes else arguments[:1] if node.attr == "get" else [arguments, options]
         return usable(gap_in(compared)) or _computed(method, *arguments, **options)
 
-    def _forget(self, node: nodes.Node) -> None:
-        while isinstance(node, nodes.Getattr | nodes.Getitem):
-            node = node.node
-        if isinstance(node, nodes.Name):
-            next((each for each in self.own.maps if node.name in each), self.own)[node.name] = SOMETHING
+    def _forget(self, changed: Any) -> None:
+        for own in self.own.maps if isinstance(changed, dict | list) else ():
+            own.update({name: SOMETHING for name, value in own.items() if _has_part(value, changed)})
 
     def _looked_up(self, arguments: list[Any], options: dict[str, Any], *, as_list: bool) -> Any:
         as_list = bool(options.pop("wantlist", as_list))
@@ -318,3 +319,9 @@ def _copied(value: Any) -> Any:
     if type(value) is dict:
         return {key: _copied(item) for key, item in value.items()}
     return [_copied(item) for item in value] if isinstance(value, list) else value
+
+
+def _has_part(value: Any, part: Any) -> bool:
+    value = vars(value) if isinstance(value, SimpleNamespace) else value
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return value is part or any(_has_part(item, part) for item in items)

@@ -11,6 +11,8 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from jinja2 import Undefined
+
 from ..._ansible.jinja_plugins import dialect, plugin_function, through_ansible
 from ..._ansible.variables import Failure, plain_data
 from .values import (
@@ -53,7 +55,8 @@ def apply_filter(name: str, arguments: list[Any], options: _Options, names: Name
     if short in ("default", "d"):
         return _default(*arguments, **options)
     if isinstance(arguments[0], Fault):
-        return arguments[0]
+        may_take_it = short == "type_debug" or plugin_function(name, is_test=False) is None
+        return UNKNOWN if may_take_it else arguments[0]
     if isinstance(arguments[0], Unknown):
         return UNKNOWN
     if short in _OWN:
@@ -98,6 +101,8 @@ def _result(function: Callable[..., Any], name: str, arguments: list[Any], optio
         result = unrolled(function(*arguments, **options))
         if isinstance(result, str | int | float | list | dict | tuple | set | Unknown | Fault | View | None):
             return result
+        if not isinstance(result, Undefined):  # such as a date
+            return SOMETHING
     if gap := gap_in(arguments):
         return gap
     expression = f"arguments[0] {'is' if is_test else '|'} {name}(*arguments[1:], **options)"

@@ -172,7 +172,7 @@ class Hosts:
 
     def join(self, host: str, group: str, *, is_certain: bool) -> None:
         """`group` may have holes."""
-        if group in self.inventory.groups_of(host):
+        if group in ("all", *self.inventory.groups_of(host)):
             return
         if not is_certain or HOLE in group or self.walked != self.in_limit:
             self._unsure_groups.add(group)

@@ -26,7 +26,7 @@ SEARCH_PATH = "ansible_search_path"
 def look_up(plugin: str, terms: list[Any], options: Mapping[str, Any], scope: Scope) -> list[Any] | Unknown:
     plugin = plugin.removeprefix("ansible.builtin.")
     if plugin == "first_found":
-        return _first_found(terms or [options], scope, options)
+        return _first_found([{"files": terms, **options}] if "paths" in options else terms or [options], scope, options)
     if plugin in ("items", "list", "dict"):
         return _listed(plugin, terms)
     if usable(gap_in(terms)) or any("{{" in term for term in terms if isinstance(term, str)):
@@ -74,7 +74,10 @@ def _listed(plugin: str, terms: list[Any]) -> list[Any] | Unknown:
 
 def _template(path: Path | None, scope: Scope) -> Any:
     """Ansible may turn the result into data."""
-    text = rendered(path, scope, {}) if path else UNKNOWN
+    try:
+        text = rendered(path, scope, {}) if path else UNKNOWN
+    except FaultError as error:  # `default` may follow
+        return error.fault
     return SOMETHING if isinstance(text, str) and text.startswith(("{", "[")) else text
 
 

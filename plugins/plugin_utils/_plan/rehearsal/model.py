@@ -18,6 +18,10 @@ class Runs(IntEnum):
     POSSIBLY = 1
     CERTAINLY = 2
 
+    @property
+    def opposite(self) -> Runs:
+        return Runs(Runs.CERTAINLY - self)
+
 
 class Place(NamedTuple):
     """A task."""

@@ -5,12 +5,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ....module_utils._core.errors import InputError
 from ..._ansible.controller import option
 from ..._ansible.task_files import FREE_FORM, gathering_policy
 from ..._ansible.variables import flag
@@ -18,7 +20,7 @@ from .attempt import INCLUDES, Attempt, Attempter, Call
 from .checkout_files import CheckoutFiles
 from .context import Context, listed
 from .gathering import Gathering, gathering_of
-from .hosts import Hosts
+from .hosts import CONTROLLER_NAMES, Hosts
 from .model import Failure, Place, Runs
 from .record import Record
 from .scope import ALL_NAMES, Known, Layer, Scope, names_in
@@ -29,6 +31,7 @@ from .values import HOLE, SOMETHING, Unknown, gap_in
 Reached = Mapping[str, Runs]
 """The hosts that may come to a step, and how surely."""
 _MOST_CLASSES = 4
+_CANNOT_FAIL = ("set_fact", "debug", "include_vars", "group_by", "meta", *INCLUDES)
 
 
 class PlayWalker:
@@ -51,36 +54,50 @@ class PlayWalker:
         self._notified: dict[str, dict[str, Runs]] = defaultdict(dict)
         self._rescuers = 0
         self._failed: set[str] = set()
+        self._may_have_left: set[str] = set()
+        """The hosts that may have left the block or role that they were in."""
+        self._includes: list[Place] = []
         self._last_scope: tuple[tuple[object, ...], Scope] | None = None
 
     def walk(self, play: Mapping[str, Any], context: Context, members: list[str]) -> None:
         """`members` are the play's hosts inside the limit, walked or not. `context` has the play's keywords."""
         reached = {host: Runs.CERTAINLY for host in members if host in self._records}
         self._members, self._variables, context = members, context.variables, replace(context, variables={})
+        self._load_variables(play, context, reached)
         steps = self._steps
         of_roles = [step for entry in listed(play.get("roles")) for step in steps.role_entry(entry, context)]
         before, own, after = (steps.tasks(play.get(part), context) for part in ("pre_tasks", "tasks", "post_tasks"))
         steps.handlers += steps.tasks(play.get("handlers"), replace(context, tags=frozenset({"always"})))
-        lists = ("ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts")
-        magic = dict.fromkeys(lists, members) | {"ansible_play_role_names": list(steps.role_names)}
+        batch = SOMETHING if "serial" in play else members
+        magic = dict.fromkeys(("ansible_play_hosts", "ansible_play_batch", "play_hosts"), batch)
+        magic |= {"ansible_play_hosts_all": members, "ansible_play_role_names": list(steps.role_names)}
         self._variables = {**self._variables, "role_names": Known(SOMETHING)} | {
             name: Known(value) for name, value in magic.items()
         }
         for host in reached:
-            self._hosts[host].may_have_any |= bool(play.get("vars_files") or play.get("vars_prompt"))
             if play.get("gather_facts", gathering_policy() != "explicit") is not False:
                 self._gather(host, Gathering())
         for section in (before, [*of_roles, *own], after):
             self._all(section, reached)
             self._flush(reached)
 
+    def _load_variables(self, play: Mapping[str, Any], context: Context, reached: Reached) -> None:
+        asked = (each["name"] for each in listed(play.get("vars_prompt")))
+        self._variables = {**self._variables, **dict.fromkeys(asked, Known(SOMETHING))}
+        for entry in listed(play.get("vars_files")):
+            first, *others = (value_of(entry, self._hosts[host].scope({}, (), self._variables, ())) for host in reached)
+            names = [] if gap_in(first) or any(each != first for each in others) else listed(first)
+            paths = (context.directories[0] / folder / str(name) for name in names for folder in ("vars", ""))
+            try:
+                self._variables = {**self._variables, **self._files.variables(next(filter(os.path.isfile, paths)))}
+            except (StopIteration, InputError):
+                for host in reached:
+                    self._not_followed(host, self._files.place(play, play.get("name"), "vars_files"))
+
     def _all(self, steps: Sequence[Step], reached: Reached) -> None:
         for step in steps:
-            left = (
-                {host: min(runs, self._limits.get(host, runs)) for host, runs in reached.items()}
-                if self._limits
-                else reached
-            )
+            limits = dict.fromkeys(self._may_have_left, Runs.POSSIBLY) | self._limits
+            left = {host: min(runs, limits.get(host, runs)) for host, runs in reached.items()} if limits else reached
             if isinstance(step, Task):
                 self._task(step, left)
             elif isinstance(step, Block):
@@ -93,7 +110,9 @@ class PlayWalker:
     def _block(self, block: Block, reached: Reached) -> None:
         if block.rescue:
             self._rescuers, outer, self._failed = self._rescuers + 1, self._failed, set()
+            before = set(self._may_have_left)
             self._all(block.body, reached)
+            self._may_have_left = before
             self._rescuers, failed, self._failed = self._rescuers - 1, self._failed, outer
             self._all(
                 block.rescue,
@@ -106,16 +125,17 @@ class PlayWalker:
     def _role(self, role: RoleTasks, reached: Reached) -> None:
         """Ansible takes a role for done once one of its tasks has run."""
         done = {host: self._done_roles.get((role.identity, host), Runs.NO) for host in reached}
-        starts = {host: len(self._records[host].trace) for host in reached}
-        self._all(role.steps, {host: min(runs, Runs(Runs.CERTAINLY - done[host])) for host, runs in reached.items()})
+        starts, before = {host: len(self._records[host].trace) for host in reached}, set(self._may_have_left)
+        self._all(role.steps, {host: min(runs, done[host].opposite) for host, runs in reached.items()})
+        self._may_have_left = self._may_have_left if self._rescuers else before
         for host, start in starts.items() if role.identity else ():
             ran = (runs for _place, runs in self._records[host].trace[start:])
             self._done_roles[role.identity, host] = max(done[host], max(ran, default=Runs.NO))
 
     def _unreadable(self, step: Unreadable, reached: Reached) -> None:
         for host, runs in reached.items():
-            if runs and step.fault:
-                self._records[host].fail(Failure(step.place, step.fault, runs))
+            if runs and step.fault and not self._rescuers:
+                self._records[host].fail(Failure(step.place, step.fault, min(runs, self._sureness(host))))
             if runs:
                 self._not_followed(host, step.place)
 
@@ -180,15 +200,21 @@ class PlayWalker:
         """With `stands_in` the task really runs for a host that is not walked, whose variables may be others."""
         record = self._records[host]
         record.add(task.place, attempt, is_rescued=bool(self._rescuers))
+        if self._rescuers and (attempt.failures or (attempt.runs and task.place.module not in _CANNOT_FAIL)):
+            self._may_have_left.add(host)
         for failure in attempt.failures:
             if self._rescuers:
                 self._failed |= {host} if failure.runs is Runs.CERTAINLY else set()
             elif stands_in and not self._hosts.are_alike(host, self._members[0], failure.reads):
                 record.fail(replace(failure, once=True, runs=Runs.POSSIBLY))
             else:
-                record.fail(replace(failure, once=is_once))
+                record.fail(replace(failure, once=is_once, runs=min(failure.runs, self._sureness(host))))
         if attempt.is_not_followed:
             self._not_followed(host, task.place)
+
+    def _sureness(self, host: str) -> Runs:
+        """What was not followed may have changed any value."""
+        return Runs.POSSIBLY if self._hosts[host].may_have_any else Runs.CERTAINLY
 
     def _apply(self, task: Task, hosts: Sequence[str], attempt: Attempt) -> None:
         """The task has run for the first of `hosts`, and all of them get its results."""
@@ -199,14 +225,14 @@ class PlayWalker:
             self._hosts.changed(attempt.loads)
         for call in attempt.calls:
             targets = [str(call.delegate)] if call.keeps_facts_there and call.delegate else hosts
-            if attempt.sets:
-                self._give(targets, {name: known(value) for name, value in attempt.sets.items()})
+            if call.sets:
+                self._give(targets, {name: known(value) for name, value in call.sets.items()})
             for host in targets if module in ("setup", "gather_facts") else ():
                 self._gather(host, gathering_of(call.arguments))
             for host in hosts if module == "group_by" else ():
-                key = call.arguments.get("key")
-                name = (key.text if isinstance(key, Unknown) else str(key)).replace(" ", "-")
-                self._hosts.join(host, name, is_certain=call.runs is Runs.CERTAINLY)
+                for key in (call.arguments.get("key"), *listed(call.arguments.get("parents"))):
+                    name = (key.text if isinstance(key, Unknown) else str(key)).replace(" ", "-")
+                    self._hosts.join(host, name, is_certain=call.runs is Runs.CERTAINLY)
             registered = self._carry_out(task, hosts, call) or registered
         if "register" in task.written:
             self._give(hosts, {task.written["register"]: known(SOMETHING if task.loop else registered)})
@@ -214,9 +240,12 @@ class PlayWalker:
     def _carry_out(self, task: Task, hosts: Sequence[str], call: Call) -> Any:
         """What the module does on its machine, and to the handlers. Returns its result, if that is known."""
         result, changes, name = None, False, str(call.delegate or hosts[0])
+        if name in CONTROLLER_NAMES or task.place.module == "fetch":
+            self._files.note_work_on_controller(call.arguments)
         if name in self._hosts.answers:
             machine, rule = self._hosts[name].machine, task.written.get("changed_when")
             result = machine.result_of(task.place.module, call)
+            call = replace(call, runs=Runs.POSSIBLY) if task.context.keywords.get("check_mode") else call
             changes = machine.change(task.place.module, call, is_said_not_to=rule is False) and rule is None
         for handler in listed(task.context.keywords.get("notify")):
             notified = self._notified[str(handler)]
@@ -252,8 +281,12 @@ class PlayWalker:
                     included.setdefault((turn, known(each.arguments), *items), (each, {}))[1][host] = each.runs
                 if not (choices or attempt.failures):
                     self._not_followed(host, task.place)
+        self._includes.append(task.place)
         for call, reached in included.values():
-            self._all(self._steps.included(task, call.arguments, call.loop_variables), reached)
+            # A file that retries by including itself has made all that it sets unknown after a second pass.
+            if Runs.CERTAINLY in reached.values() or self._includes.count(task.place) <= 1:
+                self._all(self._steps.included(task, call.arguments, call.loop_variables), reached)
+        self._includes.pop()
 
     def _choices(self, task: Task, call: Call) -> list[Call]:
         """If only a part of a file's name is not known, each file that fits the rest may be included."""
@@ -271,10 +304,11 @@ class PlayWalker:
     def _meta(self, action: str, reached: Reached) -> None:
         if action == "flush_handlers":
             self._flush(reached)
-        elif action in ("end_host", "end_play", "end_batch", "end_role"):
+        elif action == "end_role":
+            self._may_have_left.update(reached)
+        elif action in ("end_host", "end_play", "end_batch"):
             for host, runs in reached.items():
-                left = Runs.POSSIBLY if action == "end_role" else Runs(Runs.CERTAINLY - runs)
-                self._limits |= dict.fromkeys([host] if action == "end_host" else self._members, left)
+                self._limits |= dict.fromkeys([host] if action == "end_host" else self._members, runs.opposite)
 
     def _flush(self, reached: Reached) -> None:
         """Of handlers that have one name, Ansible runs the last."""

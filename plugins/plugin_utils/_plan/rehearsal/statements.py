@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -30,7 +31,7 @@ from .values import (
 
 
 class UnsupportedError(Exception):
-    """The template has a statement whose effects are not followed, such as an import."""
+    """The template has a statement whose effects are not followed, such as `extends`."""
 
 
 class Statements(Expressions):
@@ -54,6 +55,8 @@ class Statements(Expressions):
                 yield from self._loop(node)
             case nodes.FilterBlock():
                 yield whole(self.filtered(node.filter, self._text(node.body)))
+            case nodes.Include():  # it can set nothing here
+                yield SOMETHING
             case nodes.With():
                 values = [self.value(each) for each in node.values]
                 with self._inner():
@@ -72,7 +75,11 @@ class Statements(Expressions):
                 text = self.filtered(node.filter, text) if node.filter else text
                 self._assign(node.target, UNKNOWN if self.in_doubt else text)
             case nodes.Macro():
-                self.own[node.name] = Macro(lambda arguments, options: self._expand(node, arguments, options))
+                self.own[node.name] = Macro(partial(self._expand, node, list(self.own.maps)))
+            case nodes.Import():
+                self.own[node.target] = SOMETHING
+            case nodes.FromImport():
+                self.own.update({each if isinstance(each, str) else each[1]: SOMETHING for each in node.names})
             case nodes.ExprStmt():
                 self.value(node.node)
             case _:
@@ -125,16 +132,18 @@ class Statements(Expressions):
             self._assign(node.target, item)
             return self.output(node.body)
 
-    def _expand(self, macro: nodes.Macro, arguments: list[Any], options: dict[str, Any]) -> Any:
+    def _expand(self, macro: nodes.Macro, around: list[Any], arguments: list[Any], options: dict[str, Any]) -> Any:
+        """It sees what was `around` its definition, and not what is around the call."""
         names = [each.name for each in macro.args]
-        defaults = dict(zip(reversed(names), map(self.value, reversed(macro.defaults)), strict=False))
-        with self._inner():
-            self.own.update(varargs=UNKNOWN, kwargs=UNKNOWN)
-            self.own.update(
-                {name: unset(name) for name in names} | defaults | dict(zip(names, arguments, strict=False))
-            )
-            self.own.update(options)
+        given = {"varargs": UNKNOWN, "kwargs": UNKNOWN, **dict(zip(names, arguments, strict=False)), **options}
+        defaults = dict(zip(reversed(names), reversed(macro.defaults), strict=False))
+        callers, self.own.maps = self.own.maps, [given, *around]
+        try:
+            for name in (name for name in names if name not in given):
+                given[name] = self.value(defaults[name]) if name in defaults else unset(name)
             return self._text(macro.body)
+        finally:
+            self.own.maps = callers
 
     def _text(self, body: Sequence[nodes.Node]) -> str | Unknown:
         with self._inner():

@@ -17,7 +17,7 @@ from ..._ansible.playbook import combined
 from ..._ansible.task_files import FREE_FORM, ROLE_KEYWORDS, TASK_KEYWORDS, roles_share_variables, split_arguments
 from ..._ansible.templates import is_template
 from ..._ansible.variables import flag
-from .checkout_files import CheckoutFiles
+from .checkout_files import CheckoutFiles, LockedError
 from .context import Context, Role, listed
 from .model import Place
 from .scope import Layer
@@ -128,12 +128,17 @@ class PlaySteps:
         )
         path = next(filter(os.path.isfile, (folder / name for folder in (*folders, Path.cwd()))), None)
         if path is None:
-            return [Unreadable(place, Fault(MISSING_FILE, "names a file of tasks that does not exist"))]
+            is_made = place.module == "include_tasks" and self.files.may_be_made(name)
+            return [
+                Unreadable(place, None if is_made else Fault(MISSING_FILE, "names a file of tasks that does not exist"))
+            ]
         return self._tasks_in(place, Path(os.path.normpath(path)), context)
 
     def _tasks_in(self, place: Place, path: Path, context: Context) -> list[Step]:
         try:
             return self.tasks(self.files.read(path), context.in_file(path))
+        except LockedError:
+            return [Unreadable(place, None)]
         except InputError:
             return [Unreadable(place, Fault(BAD_FILE, f"loads {self.files.shown(path)}, which is not valid YAML"))]
 
@@ -145,7 +150,8 @@ class PlaySteps:
         try:
             role = self.files.role(name, beside, names["defaults"], names["vars"])
         except InputError as error:
-            return [Unreadable(place, Fault(BAD_FILE, f"loads a role in which {error}"))]
+            fault = None if isinstance(error, LockedError) else Fault(BAD_FILE, f"loads a role in which {error}")
+            return [Unreadable(place, fault)]
         if role is None:
             is_foreign = "." in name or is_template(given.get("name"))
             return [Unreadable(place, None if is_foreign else Fault(MISSING_FILE, "names a role that does not exist"))]

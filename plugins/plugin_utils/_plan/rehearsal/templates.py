@@ -9,6 +9,7 @@ import ast
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,8 @@ def value_of(written: Any, names: Names) -> Any:
         return {plain_data(key): value_of(item, names) for key, item in written.items()}
     if isinstance(written, list | tuple):
         return [value_of(item, names) for item in written]
+    if isinstance(written, date | bytes | set):
+        return SOMETHING
     try:
         if is_template(written):
             return _inline(written, names)
@@ -66,20 +69,26 @@ def holds(condition: Any, names: Names) -> bool | None:
     if condition is None or isinstance(condition, bool):
         return condition is not False
     text = str(condition).strip()
-    if is_template(condition):
-        if dialect().keeps_types and not (text.startswith("{") and text.endswith("}")):
-            return None
-        value = usable(value_of(condition, names))
-        if isinstance(value, Unknown | bool) or not value:
-            return truth_of(value)
-        text = str(value)
+    if not is_template(condition):
+        return _holds(text, names)
+    if dialect().keeps_types and not (text.startswith("{") and text.endswith("}")):
+        return None
+    value = usable(value_of(condition, names))
+    if isinstance(value, Unknown | bool) or not value:
+        return truth_of(value)
+    try:
+        return _holds(str(value), names)
+    except FaultError as error:  # it would quote the value
+        seen = f"takes the value of {text} for a condition, and that fails"
+        raise FaultError(Fault(error.fault.cause, seen, truth=error.fault.truth)) from None
+
+
+def _holds(text: str, names: Names) -> bool | None:
     tree = _tree(f"{{% if {text} %}}{{% endif %}}", ()) if text else None
     value = _statements(text, names).value(tree.body[0].test) if tree else True  # type: ignore[attr-defined]
     if dialect().wants_booleans and not isinstance(usable(value), bool | Unknown):
         seen = f"has the condition {text}, which gives a {type(value).__name__}; this Ansible takes only true or false"
-        raise FaultError(
-            Fault(NOT_BOOLEAN, seen if text == str(condition).strip() else "has such a condition", key=str(bool(value)))
-        )
+        raise FaultError(Fault(NOT_BOOLEAN, seen, truth=bool(value)))
     return truth_of(value)
 
 

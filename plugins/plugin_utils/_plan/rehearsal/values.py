@@ -73,6 +73,8 @@ class Fault:
     """The variables that led to it, the outermost first."""
     template: str = ""
     line: int = 0
+    truth: bool | None = None
+    """What was meant by a condition that gives no boolean."""
 
 
 class FaultError(Exception):

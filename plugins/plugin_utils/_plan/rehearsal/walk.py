@@ -19,7 +19,7 @@ from ..._ansible.playbook import Playbook
 from ..._ansible.templates import is_template
 from .checkout_files import CheckoutFiles
 from .context import Context, listed
-from .hosts import Hosts
+from .hosts import CONTROLLER_NAMES, Hosts
 from .model import Failure, Place, Rehearsal, Runs
 from .play import PlayWalker
 from .record import Record
@@ -56,7 +56,11 @@ def rehearse(
     try:
         for play, context in _plays(files, path, Context((path.parent,))):
             last = str(files.place(play, "", ""))
-            members = [host for host in _members(play, context, hosts) if host in hosts.in_limit]
+            named = _members(play, context, hosts)
+            for controller in set(named).intersection(CONTROLLER_NAMES).difference(hosts.walked):
+                hosts[controller].may_have_any = True
+                hosts.changed()
+            members = [host for host in named if host in hosts.in_limit]
             if not hosts.walked.isdisjoint(members):
                 PlayWalker(hosts, records, files, at).walk(play, context, members)
     except _BadPlaybookError as error:
@@ -78,12 +82,8 @@ def _plays(files: CheckoutFiles, path: Path, around: Context) -> Iterator[tuple[
     for entry in entries:
         imported = next((value for key, value in entry.items() if key.rpartition(".")[2] == "import_playbook"), None)
         if imported is None:
-            yield (
-                entry,
-                Context((path.parent,), around.conditions, around.tags, variables=around.variables)
-                .in_file(path)
-                .inside(entry),
-            )
+            own = Context((path.parent,), around.conditions, around.tags).in_file(path).inside(entry)
+            yield entry, own.inside({"vars": around.variables})
         elif is_template(imported) or not (path.parent / imported).is_file():
             raise _CannotGoOnError(f"the playbook that {files.place(entry, '', '')} imports was not found")
         else:

@@ -195,3 +195,105 @@ def test_a_playbook_that_is_no_yaml_fails(rehearse):
 def test_a_defect_that_the_user_has_accepted_only_warns(rehearse, warn_only, status):
     findings = rehearse("- debug: {msg: '{{ kubeadm_images_raw }}'}", scaleguard_warn_only=warn_only)
     assert said(findings) == [(status, "undefined")]
+
+
+SIZE = "- assert: {that: size > 0}"
+ROLE = "playbooks/roles/r"
+FACTS_MODULE = "exit_json(ansible_facts={'size': 5})"
+
+
+def play_with(keywords, tasks):
+    return {"playbooks/scale.yml": f"{PLAY}{indent(tasks, '    ')}\n  {keywords}"}
+
+
+@pytest.mark.parametrize(
+    ("tasks", "files"),
+    [
+        ("", play_with("vars_files: [[absent.yml, v.yml]]", SIZE) | {"playbooks/v.yml": "size: 5"}),
+        ("", play_with("vars_prompt: [{name: size}]", SIZE)),
+        ("", play_with("serial: 1", "- assert: {that: ansible_play_batch | length == 5}")),
+        ("- include_vars: {file: a.yml, name: own}\n- assert: {that: own.size == 5}", {"playbooks/a.yml": "size: 5"}),
+        (f"- include_vars: {{file: a.yml, hash_behaviour: merge}}\n{SIZE}", {"playbooks/a.yml": "size: 0"}),
+        (
+            "- assert: {that: (('2021' | to_datetime('%Y')) - ('2020' | to_datetime('%Y'))).days > 1}",
+            {},
+        ),
+        ("- {assert: {that: day.year == 2020}, vars: {day: 2020-01-01}}", {}),
+        ("- block: [{command: x}, {set_fact: {size: 1}}]\n  rescue: [debug: ]\n- assert: {that: size == 0}", {}),
+        ("- {set_fact: {a: '{{ absent }}'}, ignore_errors: true}\n- assert: {that: a is not defined}", {}),
+        ("- debug: {msg: \"{{ absent.get('a') | default(1) }} {{ absent | type_debug }}\"}", {}),
+        ("- group_by: {key: a, parents: [b]}\n- debug: {msg: '{{ groups.b }}'}", {}),
+        ("- {assert: {that: item == 1}, loop: [1], loop_control: {break_when: [true]}}", {}),
+        (
+            (
+                "- {set_fact: {a: '{{ item }}'}, delegate_to: '{{ item }}', delegate_facts: true, loop: [cp1, cp2]}\n"
+                "- assert: {that: hostvars.cp1.a == 'cp1'}"
+            ),
+            {},
+        ),
+        ("- {copy: {dest: '{{ playbook_dir }}/made.j2'}, delegate_to: localhost}\n- template: {src: made.j2}", {}),
+        ("- debug: {msg: \"{{ lookup('first_found', ['a'], paths=['sub']) }}\"}", {"playbooks/sub/a": ""}),
+        ("- debug: {msg: \"{{ lookup('template', 'a.j2') | default(1) }}\"}", {"playbooks/a.j2": "{{ absent }}"}),
+        (
+            "- template: {src: a.j2}",
+            {
+                "playbooks/a.j2": "{% set x = {'a': 1} %}{% macro m(a, b=a) %}{{ x.a + b }}{% endmacro %}"
+                "{% for x in [1] %}{{ m(x) }}{% endfor %}"
+            },
+        ),
+        (
+            f"{UNKNOWN}- template: {{src: a.j2}}",
+            {
+                "playbooks/a.j2": "{% set d = dict(a=[]) %}{% set l = d.a %}"
+                "{% for x in found.lines %}{% set _ = l.append(x) %}{% endfor %}{{ d.a[0] }}"
+            },
+        ),
+        ("- include_tasks: a.yml", {"playbooks/a.yml": f"{UNKNOWN}- {{include_tasks: a.yml, when: found.rc != 0}}"}),
+        (
+            "",
+            {
+                "playbooks/scale.yml": "- {import_playbook: b.yml, vars: {size: 1}}",
+                "playbooks/b.yml": play_with("vars: {size: 0}", SIZE)["playbooks/scale.yml"],
+            },
+        ),
+        (
+            "- debug: {msg: '{{ hostvars.localhost.a }}'}",
+            {"scale.yml": "- {hosts: localhost, tasks: [set_fact: {a: 1}]}\n- import_playbook: playbooks/scale.yml"},
+        ),
+    ],
+)
+def test_what_a_fork_may_add_passes(rehearse, tasks, files):
+    findings = rehearse(f"- debug:\n{tasks}", files, size=0)
+    assert [each.status.value for each in findings] == ["pass"], [each.message for each in findings]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "files"),
+    [
+        ("- include_vars: {dir: more}", {}),
+        ("- add_host: {name: extra}", {}),
+        ("- own_info:", {"playbooks/library/own_info.py": FACTS_MODULE}),
+        ("- include_role: {name: r}", {f"{ROLE}/library/own.py": FACTS_MODULE, f"{ROLE}/tasks/main.yml": "- own:"}),
+        ("- include_role: {name: r}", {f"{ROLE}/vars/main.yml": "$ANSIBLE_VAULT;1.1;AES256\n00"}),
+        ("- block: [include_tasks: absent.yml]\n  rescue: [debug: ]", {}),
+    ],
+)
+def test_after_what_was_not_followed_an_old_value_only_warns(rehearse, tasks, files):
+    assert said(rehearse(f"{tasks}\n{SIZE}", files, size=0)) == [("warn", "assertion"), ("skip", "not_followed")]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "files"),
+    [
+        ("", play_with("vars_files: [v.yml]", "- debug: {msg: '{{ absent }}'}") | {"playbooks/v.yml": "size: 5"}),
+        (
+            "- template: {src: a.j2}",
+            {"playbooks/a.j2": "{% import 'b' as b %}{% include 'c' %}{{ b.m() }}{{ absent }}"},
+        ),
+        ("- getent: {database: passwd}\n- debug: {msg: '{{ getent_passwd }} {{ absent }}'}", {}),
+        ("- include_role: {name: r}\n- debug: {msg: '{{ absent }}'}", {f"{ROLE}/tasks/main.yml": "- meta: end_role"}),
+        ("- {debug: null, when: '{{ secret }}'}", {}),
+    ],
+)
+def test_the_search_goes_on_after(rehearse, tasks, files):
+    assert said(rehearse(f"- debug:\n{tasks}", files, secret="PLANTED")) == [("fail", "undefined")]
