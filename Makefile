@@ -14,7 +14,7 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
+.PHONY: kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
 # The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
@@ -98,6 +98,9 @@ bench:
 	@test -n "$$KUBESPRAY_DIR" || { echo "Set KUBESPRAY_DIR to a checkout of kubespray v2.31.0." >&2; exit 1; }
 	@$(MAKE) --silent tools
 	.venv/bin/python -m tests.benchmarks $(BENCH_ARGS)
+
+kubelet-options: $(TOOLS)
+	.venv/bin/python -m tests.tools.kubelet_options
 
 docs: $(TOOLS)
 	.venv/bin/python -m tests.tools.check_reference
