@@ -107,7 +107,7 @@ def judge(options: Mapping[str, Any]) -> Iterator[Finding]:
         if obstacle:
             yield network.login.declared.blocked(obstacle)
         else:
-            api_probes = plan_api_probes(Join(file_discovery=True), cluster.cluster_info, given)
+            api_probes = plan_api_probes(Join(), cluster.cluster_info, given)
             outcomes = probe_join(
                 JoinQuestion(cluster.cluster_info.ca, api_probes), parse_timeout(options["timeout"], "timeout")
             )

@@ -11,6 +11,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.api_p
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Endpoint, Join
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import (
     ApiProbe,
+    ApiResult,
     JoinQuestion,
     probe_join,
 )
@@ -81,6 +82,21 @@ def test_a_closed_cluster_info_matters_only_to_token_discovery(cluster, walk):
         assert walk(Join(file_discovery=True)) == {("network.discovery", "skip", "file_discovery")}
     finally:
         cluster.api.request("POST", ROLE_BINDING, {**binding, "metadata": {"name": NAME}})
+
+
+@pytest.mark.parametrize(
+    ("join", "status", "expected"),
+    [
+        (Join(file_discovery=True, has_file_discovery=True), 401, "kube_api_anonymous_auth: true"),
+        (Join(has_file_discovery=True), 403, "set remove_anonymous_access: true"),
+        (Join(), 403, "restore its RoleBinding"),
+    ],
+)
+def test_what_is_offered_for_a_refused_discovery(join, status, expected):
+    probes = plan_api_probes(join, ClusterInfo("https://10.0.0.1:6443", "ca"), None)
+    (finding,) = network.discovery(join, probes, [ApiResult(discovery_status=status)])
+    assert finding.status.blocks
+    assert expected in finding.fix.partition(";")[0]
 
 
 def test_an_intermediate_ca_is_trusted_as_kubeadm_trusts_it(cluster, tmp_path):

@@ -1,5 +1,7 @@
 """The checks of the inventory and of kubespray, against the files of each release. No playbook is run."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.lab.kubespray import export
@@ -9,6 +11,16 @@ RELEASES = [
     *("v2.24.3", "v2.25.1", "v2.26.0", "v2.26.1", "v2.27.0", "v2.27.1"),
     *("v2.28.1", "v2.29.1", "v2.30.0", "v2.31.0", "master"),
 ]
+DEBIAN = {
+    "os_family": "Debian",
+    "distribution": "Debian",
+    "distribution_release": "bookworm",
+    "pkg_mgr": "apt",
+    "distribution_version": "12",
+    "distribution_major_version": "12",
+    "architecture": "x86_64",
+    "system": "Linux",
+}
 FLANNEL = {"kube_network_plugin": "flannel"}
 
 
@@ -57,6 +69,49 @@ class TestEachRelease:
     def test_a_setting_that_kubespray_refuses(self, set_up):
         set_up.variables = {"kube_proxy_mode": "userspace"}
         assert set_up.problems("inventory.settings") == {("fail", "refused")}
+
+    def test_the_stock_kubelet_and_runtime_will_do(self, set_up):
+        set_up.facts = DEBIAN
+        for check in ("host.kubelet", "host.runtime"):
+            set_up.problems(check)
+            assert [each.status.value for each in set_up.findings] == ["pass"], set_up.findings
+
+    def test_a_dropped_flag_and_too_much_reserved(self, set_up):
+        set_up.facts = DEBIAN
+        set_up.variables = {
+            "kubelet_custom_flags": ["--network-plugin=cni"],
+            "kube_reserved": True,
+            "kube_memory_reserved": "8Gi",
+        }
+        assert {cause for _status, cause in set_up.problems("host.kubelet")} == {"unknown_flag", "over_reserved"}
+
+    def test_a_runtime_configuration_that_is_no_toml(self, set_up):
+        set_up.facts, set_up.variables = DEBIAN, {"containerd_extra_args": "[grpc]"}
+        assert set_up.problems("host.runtime") == {("fail", "malformed")}
+
+    def test_an_address_that_does_not_answer_a_ping(self, set_up):
+        set_up.variables, set_up.state = {"access_ip": "192.0.2.7"}, replace(set_up.state, ping=False)
+        assert set_up.problems("inventory.address") == {("fail", "no_ping")}
+        set_up.variables["ping_access_ip"] = False
+        assert set_up.problems("inventory.address") == set()
+
+    def test_an_ip6_that_is_not_on_the_host(self, set_up):
+        set_up.variables = {"enable_dual_stack_networks": True, "ip6": "fd00::9"}
+        assert set_up.problems("inventory.address") == {("fail", "not_on_host")}
+
+    @pytest.mark.parametrize(
+        "variables",
+        [
+            {"ipip": False},
+            {"node_labels": ["team=a"]},
+            {"kube_network_plugin": "cilium", "cilium_version": "1.9.0"},
+            {"container_manager": "docker", "docker_version": "99.0", "resolvconf_mode": "none"},
+        ],
+        ids=lambda variables: list(variables)[-1],
+    )
+    def test_what_only_a_later_role_refuses(self, set_up, variables):
+        set_up.facts, set_up.variables = DEBIAN, variables
+        assert "fail" in {status for status, _cause in set_up.problems("kubespray.rehearsal")}
 
     def test_no_proxy(self, set_up, release):
         set_up.variables = {"http_proxy": "http://proxy.example"}

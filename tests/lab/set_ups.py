@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,6 +21,10 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterState
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.platform import Platform
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.state import HostState
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine import Engine
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
@@ -35,6 +40,11 @@ from tests.lab.state import STAND_IN
 Plain = dict[str, Any]
 
 _NO_ANSWER = Unreachable("timeout", "no answer within 20 s")
+_HEALTHY = HostState(
+    System(memory_mb=4096, modules=defaultdict(lambda: ModuleState.PRESENT), cpus=2),
+    volumes=defaultdict(lambda: Volume("/", 1, 2**36, 2**35, kind="ext4")),
+    ping=True,
+)
 _OF_THE_SET_UP = (
     *("inventory.groups", "inventory.address", "inventory.operation", "inventory.mixed_change", "inventory.settings"),
     *("inventory.facts", "kubespray.toolchain", "kubespray.defect", "kubespray.rehearsal"),
@@ -75,6 +85,9 @@ class SetUp:
     limit: Sequence[str] = ("new",)
     declares_cluster: bool = True
     kube_proxy: str = "https://127.0.0.1:6443"
+    state: HostState = _HEALTHY
+    facts: Plain = field(default_factory=dict)
+    """More facts of every host."""
     contacted: list[str] = field(default_factory=list)
     findings: list[Any] = field(default_factory=list)
     gathered: Mapping[str, Plain] = field(default_factory=dict)
@@ -108,10 +121,11 @@ class SetUp:
             ),
             Reading: Reading(cluster, ClusterAccess("cp1", {}), ()),
             Sequence[Probe]: (),
+            HostState: self.state,
             ControlPlaneHealth: None,
         }
         engine = Engine("pre_scale", given, lambda _host: ())
-        findings = [*engine.run([each for each in _OF_THE_SET_UP if each.startswith(check)]), *engine.faults]
+        findings = [*engine.run([each for each in _OF_THE_SET_UP if each.startswith(check)] or [check]), *engine.faults]
         self.gathered = engine.call(_gathered, {}) if gathers else {}
         self.findings = findings
         return {(each.status.value, each.cause) for each in self.findings if each.status.rank <= Status.WARN.rank}
@@ -155,4 +169,5 @@ class SetUp:
             return _NO_ANSWER
         own = [self.addresses[host]] if self.addresses[host] else []
         default = {"address": own[0]} if own else {}
-        return HostFacts({"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host})
+        facts = {"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host}
+        return HostFacts(facts | self.facts, Platform(cgroup_version=2))

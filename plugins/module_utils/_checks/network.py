@@ -25,9 +25,15 @@ _FIXES = {
     "wrong_ca": "correct {origin}: what answers there is not this cluster, or ends TLS in front of it",
     "not_yet_valid": "set the new host's clock",
     "certificate_expired": "set the new host's clock, or run `kubeadm certs renew apiserver` on the control plane",
+    "path_mtu": "give the host's interface an MTU that the path carries, or let ICMP 'fragmentation needed' through",
     "tls": "correct {origin}, or the load balancer behind it: it must pass TCP through to a running API server",
 }
 _NO_CLUSTER_INFO = "on a control-plane host: kubeadm init phase bootstrap-token"
+_RESTORE_BINDING = f"restore its RoleBinding ({_NO_CLUSTER_INFO})"
+_ALLOW_ANONYMOUS = (
+    "set kube_api_anonymous_auth: true and run cluster.yml on the control plane (kubeadm: --anonymous-auth=true); "
+    "discovery by file does not help"
+)
 
 
 def no_way_in(cluster: ClusterState) -> Finding | None:
@@ -66,14 +72,12 @@ def api(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult
 
 @check(
     "network.discovery",
-    "cluster-info can be read anonymously, unless discovery is by file.",
-    fix="Set `kubeadm_use_file_discovery: true`; or set `kube_api_anonymous_auth: true`, and restore cluster-info's "
-    "RoleBinding with `kubeadm init phase bootstrap-token`.",
+    "The API takes anonymous requests, and lets them read cluster-info unless discovery is by file.",
+    fix="For 401, roll out `kube_api_anonymous_auth: true` with cluster.yml. For 403, set `remove_anonymous_access: "
+    "true`, or restore cluster-info's RoleBinding with `kubeadm init phase bootstrap-token`.",
 )
 def discovery(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
-    if join.file_discovery:
-        yield skipped("file_discovery", "discovery is by file")
-    elif not api_probes:
+    if not api_probes:
         yield skipped("not_tried", "no API address was tried")
     for api_probe, outcome in zip(api_probes, outcomes):
         subject, status = str(api_probe.endpoint), outcome.discovery_status
@@ -81,16 +85,20 @@ def discovery(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[Api
             continue
         if outcome.cause:
             yield discovery.declared.blocked(_unreachable(api_probe, outcome), subject)
+        elif join.file_discovery and status in (200, 403):
+            yield skipped("file_discovery", "discovery is by file")
         elif status == 200:
             yield passed("cluster-info can be read anonymously", subject=subject)
         elif status in (401, 403):
-            cause, why, restore = (
-                ("anonymous_disabled", "anonymous requests are switched off", "set kube_api_anonymous_auth: true")
+            by_file = (
+                "set remove_anonymous_access: true, which turns on discovery by file; or " * join.has_file_discovery
+            )
+            cause, why, fix = (
+                ("anonymous_disabled", "anonymous requests are switched off", _ALLOW_ANONYMOUS)
                 if status == 401
-                else ("forbidden", "anonymous users may not read it", f"restore its RoleBinding ({_NO_CLUSTER_INFO})")
+                else ("forbidden", "anonymous users may not read it", f"{by_file}{_RESTORE_BINDING}")
             )
             message = f"{subject} answers {status} for kube-public/cluster-info: {why}, and kubeadm starts from it"
-            fix = f"set kubeadm_use_file_discovery: true, or {restore}"
             yield problem(Status.FAIL, cause, message, fix=fix, subject=subject, http_status=status)
         else:
             yield _unexpected(api_probe, status)

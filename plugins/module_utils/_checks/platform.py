@@ -109,6 +109,12 @@ def _cgroups(kubernetes: Version, pins: Pins, host: Platform, *, verified: bool)
         message = "neither cgroup v2 nor the memory controller of cgroup v1 is mounted at /sys/fs/cgroup"
         fix = "boot the host with systemd.unified_cgroup_hierarchy=1"
         return problem(Status.FAIL, "no_cgroups", message, fix=fix, subject="cgroups")
+    if missing := host.missing_controllers:
+        # The kubelet needs these three itself, whatever kubeadm is told to ignore.
+        status = Status.FAIL if verified or {"cpu", "cpuset", "memory"}.intersection(missing) else Status.WARN
+        message = f"cgroup v{host.cgroup_version} lacks the controller {', '.join(missing)}, which Kubernetes requires"
+        fix = f"boot with cgroup_enable={missing[0]} and without cgroup_disable; in a container, delegate it"
+        return problem(status, "no_controller", message, fix=fix, subject="cgroups")
     lacking = ["set kubelet_fail_cgroup_v1: false"] * pins.fail_cgroup_v1 + [_IGNORE] * verified
     if host.cgroup_version == 1 and kubernetes >= Version(1, 35) and lacking:
         message = f"the host uses cgroup v1, which Kubernetes {kubernetes} refuses"

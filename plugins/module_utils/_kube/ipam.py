@@ -23,8 +23,10 @@ class CalicoPool:
     claimed: int = 0
     """How many of its blocks belong to nodes."""
     for_pods: bool = True
+    """Whether a pod that names no pool can get an address from it."""
     ipip_mode: str = ""
     vxlan_mode: str = ""
+    node_selector: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Ipam:
     calico_borrows: bool = True
     """Whether a node without a block of its own may take addresses from another's."""
     cilium_ranges: Tuple[NodeRanges, ...] = ()
+    cilium_identities: str = ""
 
 
 def read_ipam(api: Api) -> Ipam:
@@ -56,6 +59,7 @@ def read_ipam(api: Api) -> Ipam:
             if cilium.get("ipam") == "cluster-pool" and cilium.get(f"enable-{family}") != "false"
             for network in cilium.get(f"cluster-pool-{family}-cidr", "").replace(",", " ").split()
         ),
+        cilium_identities=cilium.get("identity-allocation-mode", ""),
     )
 
 
@@ -76,7 +80,10 @@ def _pool(item: Object, blocks: set[str]) -> CalicoPool:
         network=spec["cidr"],
         block_size=spec.get("blockSize") or network.max_prefixlen - 6,
         claimed=sum(ipaddress.ip_interface(block).ip in network for block in blocks),
-        for_pods=not spec.get("disabled") and "Workload" in (spec.get("allowedUses") or ("Workload",)),
+        for_pods=not spec.get("disabled")
+        and spec.get("assignmentMode") != "Manual"
+        and "Workload" in (spec.get("allowedUses") or ("Workload",)),
         ipip_mode=spec.get("ipipMode", ""),
         vxlan_mode=spec.get("vxlanMode", ""),
+        node_selector=spec.get("nodeSelector", "").strip(),
     )

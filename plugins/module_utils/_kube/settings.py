@@ -41,6 +41,7 @@ class LiveSettings:
     client_ca_file: str = ""
     eviction: Dict[str, str] = field(default_factory=dict)
     kube_proxy_server: str = ""
+    has_kube_proxy_config: bool = True
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def read_readiness(api: Api) -> Readiness:
 def read_live_settings(api: Api) -> LiveSettings:
     cluster = config_map(api, "kubeadm-config").get("ClusterConfiguration", "")
     kubelet = config_map(api, "kubelet-config").get("kubelet", "")
+    kube_proxy = config_map(api, "kube-proxy")
     pods = _value(cluster, "podSubnet")
     # A manifest may have been edited by hand, so a visible pod's flags count for more than kubeadm's record.
     manager = read_flags(api, "controller-manager") or {
@@ -85,7 +87,8 @@ def read_live_settings(api: Api) -> LiveSettings:
         resolver_file=_value(kubelet, "resolvConf"),
         client_ca_file=_value(kubelet, "clientCAFile"),
         eviction=dict(re.findall(r"""(\S+): *["']?([^\s"']+)""", hard[1])) if hard else {},
-        kube_proxy_server=_value(config_map(api, "kube-proxy").get("kubeconfig.conf", ""), "server"),
+        kube_proxy_server=_value(kube_proxy.get("kubeconfig.conf", ""), "server"),
+        has_kube_proxy_config=bool(kube_proxy),
     )
 
 

@@ -27,6 +27,12 @@ def option(name: str) -> Any:
     return context.CLIARGS.get(name)
 
 
+def tag_options() -> str:
+    """`--tags` and `--skip-tags` with their values; empty if neither was given."""
+    given = {name: sorted(set(option(name) or ()) - {"all" * (name == "tags")}) for name in ("tags", "skip_tags")}
+    return " ".join(f"--{name.replace('_', '-')} {','.join(tags)}" for name, tags in given.items() if tags)
+
+
 def roles_path() -> list[Path]:
     return [Path(each) for each in constants.DEFAULT_ROLES_PATH]
 

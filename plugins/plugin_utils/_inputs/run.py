@@ -75,7 +75,7 @@ class Run:
 
     @cached_property
     def cluster(self) -> Cluster:
-        return Cluster(self.remote, self.settings(), self.inventory.group("kube_control_plane"), self.planner.variables)
+        return Cluster(self.remote, self.settings(), self.inventory.group("kube_control_plane"), self.planner.as_member)
 
     def node_name(self, host: str) -> str:
         """Empty if it cannot be worked out, as where it rests on facts that are not known."""

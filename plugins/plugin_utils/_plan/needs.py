@@ -16,8 +16,14 @@ from ...module_utils._probes.host.port_probes import KUBELET_PORT
 MIB = 2**20
 HOST_RESOLVER = "/etc/resolv.conf"
 RESOLVED_RESOLVER = "/run/systemd/resolve/resolv.conf"
-KUBELET_EVICTION = {"nodefs.available": "10%", "nodefs.inodesFree": "5%", "imagefs.available": "15%"}
-"""The kubelet's own thresholds. They hold only where none at all is set."""
+KUBELET_EVICTION = {
+    "memory.available": "100Mi",
+    "nodefs.available": "10%",
+    "nodefs.inodesFree": "5%",
+    "imagefs.available": "15%",
+    "imagefs.inodesFree": "5%",
+}
+"""The kubelet's own thresholds, the last from 1.30. They hold only where none at all is set."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class KernelModule:
     wanted_by: str
     loaded_by_kubespray: bool = False
     """Then its absence ends the run; any other is loaded when a pod first needs it."""
+    only_if_it_exists: bool = False
+    """Whether kubespray passes over a kernel that has no such module."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,8 @@ class DnsNeeds:
     forwards_to_host: bool = False
     """Whether cluster DNS on this node would take its upstream servers from the kubelet's file."""
     cluster_servers: tuple[str, ...] = ()
+    gets_servers: bool = False
+    """Whether kubespray gives the host more name servers before it downloads anything."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +149,7 @@ class Assumptions:
     calico_pool_name: str = ""
     calico_pool: Mapping[str, str] = field(default_factory=dict)
     """By variable: what kubespray asserts of that pool."""
+    cilium_identities: str = ""
     kubelet_cgroup_driver: str = ""
     runtime_cgroup_driver: str = ""
     """Empty where the runtime is the host's own."""

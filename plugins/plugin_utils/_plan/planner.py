@@ -5,8 +5,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from pathlib import Path
 
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
@@ -33,6 +34,19 @@ class Planner:
     def variables(self, host: str) -> HostVariables:
         """A host's variables as scale.yml's plays will see them, with the facts that are known so far."""
         return self._view(host)
+
+    def as_member(self, host: str) -> HostVariables:
+        """Those of a node with the group_vars of k8s_cluster, which it gets only while it is in a play."""
+        if not self._kubespray or "k8s_cluster" in self._inventory.groups_of(host):
+            return self.variables(host)
+        with self._inventory.outside.member(host, "k8s_cluster"):
+            return self._member_view(host)
+
+    @cached_property
+    def _member_view(self) -> Callable[[str], HostVariables]:
+        """Apart from the other, which must not keep what a host has only as a member."""
+        path, roles = (self._kubespray.path, self._kubespray.roles) if self._kubespray else (Path(), ())
+        return HostVariables.of(self._inventory.playbook(path / "playbooks", roles).view({}))
 
     def learn(self, facts: Facts) -> None:
         """Let `variables` have these hosts' `facts`, in place of cached ones."""

@@ -19,12 +19,12 @@ _OPTIONS = (
 )
 
 
-def install_machine_packages() -> None:
-    states = run(["dpkg-query", "--show", "--showformat=${db:Status-Status}\n", *_MACHINE_PACKAGES], check=False)
-    if states.stdout.split().count("installed") < len(_MACHINE_PACKAGES):
+def install_machine_packages(packages: tuple[str, ...] = _MACHINE_PACKAGES) -> None:
+    states = run(["dpkg-query", "--show", "--showformat=${db:Status-Status}\n", *packages], check=False)
+    if states.stdout.split().count("installed") < len(packages):
         env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         run(["apt-get", "update"], env=env, timeout=600)
-        run(["apt-get", "install", "--yes", "--no-install-recommends", *_MACHINE_PACKAGES], env=env, timeout=600)
+        run(["apt-get", "install", "--yes", "--no-install-recommends", *packages], env=env, timeout=600)
 
 
 def installed(suite: str, packages: Iterable[str]) -> Path:

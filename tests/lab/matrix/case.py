@@ -29,6 +29,8 @@ class Case:
     """It is about the run as a whole, so other hosts of the run would hide it or be hit by it."""
     only_with_kubespray: str
     """Why `make test`, which has no kubespray, cannot show it."""
+    afterwards: str = ""
+    """The cause that post_scale must name after scale.yml."""
 
     @property
     def name(self) -> str:
@@ -40,13 +42,13 @@ class Case:
 
 
 def broken(
-    check: str, cause: str, *, party: str = "", alone: bool = False, only_with_kubespray: str = ""
+    check: str, cause: str, *, party: str = "", alone: bool = False, only_with_kubespray: str = "", afterwards: str = ""
 ) -> Callable[[SetUp], Case]:
     """A fault that `check` must block with `cause`."""
 
     def declare(set_up: SetUp) -> Case:
         name = set_up.__name__
-        return Case(set_up, True, check, cause, name, party or name, alone, only_with_kubespray)
+        return Case(set_up, True, check, cause, name, party or name, alone, only_with_kubespray, afterwards)
 
     return declare
 

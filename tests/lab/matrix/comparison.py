@@ -35,13 +35,19 @@ class Row:
             return Outcome.FALSE_ALARM if blocks else Outcome.MISS
         if works == self.case.is_broken:
             return Outcome.OTHER_CASE
-        return Outcome.AGREES if _as_expected(self.case, self.pre_scale) else Outcome.OTHER_REASON
+        is_named = _as_expected(self.case, self.pre_scale) and _named_afterwards(self.case, self.scale)
+        return Outcome.AGREES if is_named else Outcome.OTHER_REASON
 
 
 def _works(scale: Run) -> bool:
     # The exit code of a shared run may be another host's doing.
     ended_well = scale.exit_code == 0 if scale.hosts_in_run == 1 else not transcript.stop(scale.output, scale.host)
     return ended_well and not scale.node_defect
+
+
+def _named_afterwards(case: Case, scale: Run) -> bool:
+    failures = Said.about(scale.host, scale.report).failures if scale.report else ()
+    return not case.afterwards or any(cause == case.afterwards for _check, cause in failures)
 
 
 def _as_expected(case: Case, pre_scale: Run) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-from tests.lab.hosts import Lab, LabError, Result
+from tests.lab.hosts import Lab, LabError, Result, mirror
 from tests.lab.matrix import bench, node_trial, results, transcript
 from tests.lab.matrix.case import Case, fingerprint
 from tests.lab.matrix.results import Half, Run
@@ -32,14 +32,19 @@ def run(half: Half, lab: Lab, hosts: Mapping[str, Sequence[Case]]) -> None:
         shared_failure = half is Half.SCALE and len(hosts) > 1 and whole.exit_code
         cut_short = [label for label in hosts if shared_failure and not transcript.stop(whole.output, names[label])]
 
+        asks_afterwards = half is Half.SCALE and any(case.afterwards for cases in hosts.values() for case in cases)
+
         def record(label: str) -> None:
             own = replace(whole, definition=fingerprint(hosts[label]), host=names[label])
             if half is Half.SCALE:
                 own = replace(own, node_defect=node_trial.defect(lab, own.host))
-            elif report_path(ready).exists():
-                own = replace(own, report=report_path(ready).read_text())
+            if report.exists():
+                own = replace(own, report=report.read_text())
             results.save(half, hosts[label], own)
 
+        report = report_path(ready, "post_scale" if asks_afterwards else "pre_scale")
+        if asks_afterwards:
+            _check(ready, "post_scale", scaleguard_ready_timeout=60, scaleguard_smoke_image=mirror.BUSYBOX_IMAGE)
         # The trial of a bad node is mostly waiting.
         with ThreadPoolExecutor(len(hosts)) as pool:
             list(pool.map(record, hosts.keys() - cut_short))
@@ -48,15 +53,19 @@ def run(half: Half, lab: Lab, hosts: Mapping[str, Sequence[Case]]) -> None:
 
 
 def pre_scale(ready: bench.Bench) -> Result:
-    settings = {
+    return _check(ready, "pre_scale")
+
+
+def _check(ready: bench.Bench, stage: str, **settings: object) -> Result:
+    settings |= {
         "scaleguard_kubespray_dir": str(ready.invocation.checkout),
         "scaleguard_report_dir": str(report_path(ready).parent),
     }
-    return ready.play("scaleguard.kube.pre_scale", "-e", json.dumps(settings))
+    return ready.play(f"scaleguard.kube.{stage}", "-e", json.dumps(settings))
 
 
-def report_path(ready: bench.Bench) -> Path:
-    return ready.home / "report/pre_scale.json"
+def report_path(ready: bench.Bench, stage: str = "pre_scale") -> Path:
+    return ready.home / f"report/{stage}.json"
 
 
 def scale(ready: bench.Bench) -> Result:

@@ -33,7 +33,7 @@ class Run:
     node_defect: str = ""
     """Only after scale.yml."""
     report: str = ""
-    """Only after pre_scale: its JSON report."""
+    """The JSON report of pre_scale; or of post_scale after scale.yml, where a case asks for that."""
 
 
 def save(half: Half, cases: Sequence[Case], run: Run) -> None:

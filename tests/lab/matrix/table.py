@@ -52,11 +52,13 @@ def _line(row: Row) -> str:
 
 def did(scale: Run) -> tuple[str, str]:
     """What scale.yml did, and after how long."""
+    failures = Said.about(scale.host, scale.report).failures if scale.report else ()
+    afterwards = f"; post_scale: {_listed(failures)}" if failures else ""
     if stop := transcript.stop(scale.output, scale.host):
-        return f'fails at "{stop.task}"', _time(scale, stop.seconds)
+        return f'fails at "{stop.task}"{afterwards}', _time(scale, stop.seconds)
     if scale.exit_code and scale.hosts_in_run == 1:
         return f"exits with {scale.exit_code}", _time(scale)
-    return f"succeeds; {scale.node_defect or 'the node works'}", _time(scale)
+    return f"succeeds; {scale.node_defect or 'the node works'}{afterwards}", _time(scale)
 
 
 def said(pre_scale: Run) -> str:

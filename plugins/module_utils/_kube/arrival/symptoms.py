@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Iterable
+from typing import Iterable, Sequence
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,38 @@ class Symptom:
 
 # The first that matches counts, so a cause stands before its consequences.
 _SYMPTOMS = (
+    Symptom(
+        "kubelet_option",
+        r"failed to parse kubelet flag|unrecognized feature gate|feature is locked to|unknown .kubernetes.io. or"
+        r"|failed to (load kubelet config file|validate kubelet configuration)|LimitedSwap but it is only supported",
+        "the kubelet refuses one of its flags or settings",
+        "correct what its journal names, in kubelet_custom_flags, kubelet_feature_gates or kubelet_config_extra_args",
+    ),
+    Symptom(
+        "over_reserved",
+        r"invalid Node Allocatable configuration",
+        "more is reserved than the host has",
+        "lower kube_memory_reserved, system_memory_reserved or their like, or eviction_hard, for this host",
+    ),
+    Symptom(
+        "runtime_configuration",
+        r"invalid (plugin|cri image|cri runtime) config|failed to (load|unmarshal) TOML",
+        "the runtime refuses its configuration",
+        "correct what its journal names, in containerd_extra_args or the variable behind that line",
+    ),
+    Symptom(
+        "snapshotter",
+        r"failed to mount (rootfs component|\S*tmpmounts)\b.*invalid argument|does not support d_type"
+        r"|failed to mount.*overlay.*(invalid argument|no such device)",
+        "the runtime cannot mount overlayfs in its storage directory",
+        "point containerd_storage_dir at ext4 or XFS with ftype=1, and let the module overlay load",
+    ),
+    Symptom(
+        "no_localhost",
+        r"lookup localhost\b",
+        "the name localhost does not resolve",
+        "add the line `127.0.0.1 localhost` to /etc/hosts",
+    ),
     Symptom(
         "cgroup_driver",
         r"cgroup driver: .* is different from|expected cgroupsPath to be of format",
@@ -98,3 +130,8 @@ _SYMPTOMS = (
 def symptom_in(texts: Iterable[str]) -> Symptom | None:
     text = "\n".join(texts)
     return next((each for each in _SYMPTOMS if re.search(each.pattern, text)), None)
+
+
+def line_with_symptom(lines: Sequence[str]) -> str:
+    symptom = symptom_in(lines)
+    return next((line for line in reversed(lines) if symptom and re.search(symptom.pattern, line)), "")

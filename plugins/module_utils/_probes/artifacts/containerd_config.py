@@ -12,7 +12,8 @@ from typing import Iterable
 from ..._core.tables import Table, at, strings_at, table_at
 from .settings import read_toml
 
-_CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
+OLD_CRI_PLUGIN = "io.containerd.grpc.v1.cri"
+_CRI_PLUGINS = ("cri", OLD_CRI_PLUGIN, "io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
 # The transfer service has none of these settings, so any other value makes containerd 2.1 pull by itself.
 _FOR_TRANSFER = {
     "use_local_image_pull": False,

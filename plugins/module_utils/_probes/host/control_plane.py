@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Dict, Tuple
 
-from .leftovers import read_kubeconfig
+from .leftovers import read_cni_configs, read_kubeconfig
 from .tree import Tree, certificates_in
 
 _CERTIFICATES = ("apiserver.crt", "apiserver-kubelet-client.crt")
@@ -19,6 +19,7 @@ class ControlPlaneFiles:
     missing: Tuple[str, ...] = ()
     certificates: Dict[str, str] = field(default_factory=dict)
     """In PEM, by file."""
+    cni_configs: Tuple[str, ...] = ()
 
 
 def read_control_plane_files(tree: Tree, config_dir: str, cert_dir: str, needed: Tuple[str, ...]) -> ControlPlaneFiles:
@@ -27,5 +28,7 @@ def read_control_plane_files(tree: Tree, config_dir: str, cert_dir: str, needed:
         kubeconfig = read_kubeconfig(tree, f"{config_dir}/{name}")
         certificates[name] = kubeconfig.client if kubeconfig else ""
     return ControlPlaneFiles(
-        tuple(name for name in needed if not tree.has(name)), {name: pem for name, pem in certificates.items() if pem}
+        tuple(name for name in needed if not tree.has(name)),
+        {name: pem for name, pem in certificates.items() if pem},
+        read_cni_configs(tree),
     )

@@ -45,7 +45,17 @@ def telling(journal: Iterable[str], unit: str, most: int) -> tuple[str, ...]:
     return tuple(f"{unit}: {line}" for line in last_distinct(lines, most))
 
 
+def last_words(journal: Iterable[str], unit: str) -> tuple[str, ...]:
+    """Why each start ended. A failed join takes the kubeconfig away, and the later starts complain only of that."""
+    return tuple(
+        f"{unit}: {line}"
+        for line in last_distinct((_KLOG.sub("", each) for each in journal if _FATAL.search(each)), 10)
+    )
+
+
 def _is_error(line: str, klog: re.Match[str] | None, logrus: re.Match[str] | None) -> bool:
     if klog:
         return klog[1] in "EF"
+    if logrus and logrus[1] == "warning":  # containerd goes on without a plugin, and so without CRI
+        return "failed to load plugin" in line and ".cri" in line
     return logrus[1] in ("error", "fatal") if logrus else bool(_FATAL.search(line) or line.startswith("containerd: "))

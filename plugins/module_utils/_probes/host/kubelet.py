@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 from ..._core.certificates import node_in
 from ..._core.programs import output_of
 from ..._core.redaction import masked_url
+from ..._kube.arrival.symptoms import line_with_symptom
 from ..._kube.tokens import Token, parse_token
 from ..join.model import Endpoint
 from ..join.probe import ApiProbe, ApiResult, JoinQuestion, probe_join
-from .journal import telling
+from .journal import last_words, telling
 from .leftovers import read_kubeconfig
 from .tree import Tree
 
@@ -60,6 +61,8 @@ class Kubelet:
     token_id: str = ""
     api_probe: Optional[ApiResult] = None
     journal: Tuple[str, ...] = ()
+    first_fault: str = ""
+    """The line of this join's journals that tells the likeliest cause, if a known fault is among them."""
     unreadable: str = ""
     """What could not be read, so that the rest means nothing."""
 
@@ -81,7 +84,12 @@ def _read(question: KubeletQuestion) -> Kubelet:
     server = _value(files, "server|apiServerEndpoint") or question.server
     # Once the kubelet has its certificate, the token has done its work and may expire.
     token = None if certified_as else parse_token(_value(files, "token|tlsBootstrapToken")) or question.token
-    journal = _journal("kubelet", 3, question.timeout)
+    # Kubespray writes the first for each join, and kubeadm the second.
+    written = filter(tree.has, (f"{question.config_dir}/kubelet.env", "/var/lib/kubelet/kubeadm-flags.env"))
+    since = min((tree.path(name).stat().st_mtime for name in written), default=0)
+    own = _journal("kubelet", since, question.timeout)
+    of_runtime = _journal(runtime.name, 0, question.timeout) if runtime else []
+    last_start = telling(of_runtime, runtime.name, 1) if runtime else ()
     return Kubelet(
         unit=unit,
         joining="kubeadm" in map(tree.program, tree.pids()),
@@ -91,7 +99,8 @@ def _read(question: KubeletQuestion) -> Kubelet:
         server=masked_url(server),
         token_id=token.id if token else "",
         api_probe=_probe(server, token, question) if server and question.ca else None,
-        journal=(*journal, *(_journal(runtime.name, 1, question.timeout) if runtime else ())),
+        journal=(*telling(own, "kubelet", 3), *last_start),
+        first_fault=line_with_symptom([*last_words(own, "kubelet"), *last_start]),
     )
 
 
@@ -123,9 +132,17 @@ def _unit(name: str, properties: dict[str, str]) -> Unit:
     return Unit(name, properties.get("LoadState") != "not-found", running and not crashing, crashing)
 
 
-def _journal(unit: str, most: int, timeout: float) -> tuple[str, ...]:
-    command = ("journalctl", f"--unit={unit}", "--boot", "--lines=500", "--output=cat", "--no-pager", "--quiet")
-    return telling(output_of(*command, timeout=timeout, check=False).splitlines(), unit, most)
+def _journal(unit: str, since: float, timeout: float) -> list[str]:
+    options = (
+        f"--unit={unit}",
+        "--boot",
+        f"--since=@{int(since)}",
+        "--lines=5000",
+        "--output=cat",
+        "--no-pager",
+        "--quiet",
+    )
+    return output_of("journalctl", *options, timeout=timeout, check=False).splitlines()
 
 
 def _probe(server: str, token: Token | None, question: KubeletQuestion) -> ApiResult | None:
@@ -134,4 +151,4 @@ def _probe(server: str, token: Token | None, question: KubeletQuestion) -> ApiRe
         endpoint = Endpoint(url.hostname or "", url.port or 443, "the host's own files")
     except ValueError:
         return None
-    return probe_join(JoinQuestion(question.ca, (ApiProbe(endpoint, token=token),)), question.timeout)[0]
+    return probe_join(JoinQuestion(question.ca, (ApiProbe(endpoint, discover=True, token=token),)), question.timeout)[0]

@@ -48,9 +48,14 @@ def read_leftovers(tree: Tree, config_dir: str, cert_dir: str) -> Leftovers:
         bootstrap_conf=tree.has(f"{config_dir}/bootstrap-kubelet.conf"),
         ca=certificates_in(tree.text(ca)) if tree.has(ca) else None,
         manifests=_names(tree, f"{config_dir}/manifests/[!.]*"),
-        cni_configs=_names(tree, *(f"{CNI_DIRECTORY}/*.{kind}" for kind in ("conf", "conflist", "json"))),
+        cni_configs=read_cni_configs(tree),
         runtimes={name: _containers(tree, name) for name, program in RUNTIME_PROGRAMS.items() if program in programs},
     )
+
+
+def read_cni_configs(tree: Tree) -> Tuple[str, ...]:
+    """The runtime uses the first."""
+    return _names(tree, *(f"{CNI_DIRECTORY}/*.{kind}" for kind in ("conf", "conflist", "json")))
 
 
 def read_kubeconfig(tree: Tree, name: str) -> Kubeconfig | None:

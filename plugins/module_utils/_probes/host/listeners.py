@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ipaddress
 import os
+import re
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Listener:
     program: str = ""
     """Empty where the process cannot be seen."""
     in_pod: bool = False
+    unit: str = ""
+    """The systemd service that runs it, if one does."""
 
 
 def read_listeners(tree: Tree, ports: Collection[int]) -> Tuple[Listener, ...]:
@@ -41,8 +44,9 @@ def read_listeners(tree: Tree, ports: Collection[int]) -> Tuple[Listener, ...]:
     def listener(name: str) -> Listener:
         if name not in owners:
             return Listener(*sockets[name])
-        pid = owners[name]
-        return Listener(*sockets[name], tree.program(pid), "kubepods" in tree.text(f"/proc/{pid}/cgroup"))
+        groups = tree.text(f"/proc/{owners[name]}/cgroup")
+        unit = re.search(r"/([^/\n]+\.service)$", groups, re.MULTILINE)
+        return Listener(*sockets[name], tree.program(owners[name]), "kubepods" in groups, unit[1] if unit else "")
 
     return tuple(dict.fromkeys(map(listener, sockets)))
 

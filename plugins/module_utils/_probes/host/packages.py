@@ -10,18 +10,20 @@ import platform
 import re
 import struct
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Optional, Tuple
+from typing import TYPE_CHECKING, Dict, Optional, Tuple
 
 from ..._core.concurrency import side_by_side
 from ..._core.durations import spoken
 from ..._core.programs import output_of
+from ..._core.redaction import masked_url
 from ..._http.challenges import basic
 from ..._http.failures import Cause, Failure, FetchError
 from ..._http.model import Environment
 from ..._http.session import Ask, Client, Session
-from .repositories import Repository, apt_repositories, rpm_repositories
+from .repositories import Repository, apt_repositories, dnf_settings, rpm_repositories
+from .resolution import unresolved_debs, unresolved_rpms
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -43,6 +45,13 @@ class PackageQuestion:
     """The age at which kubespray fetches the indexes again; None where it leaves that to the manager."""
     proxies: Environment = Environment()  # noqa: RUF009 - frozen
     release: str = ""
+    sets_proxy: bool = False
+    """Whether kubespray replaces or deletes the proxy of dnf.conf."""
+    added: Dict[str, str] = field(default_factory=dict, repr=False)
+    """Repository files that kubespray will write, by path. With these, the host's own are not tried."""
+    keys: Tuple[str, ...] = field(default=(), repr=False)
+    """The addresses of their signing keys, and the proxies for those."""
+    key_proxies: Environment = Environment()  # noqa: RUF009 - frozen
 
 
 @dataclass(frozen=True)
@@ -62,22 +71,51 @@ class Packages:
     lock_holder: str = ""
     interrupted: bool = False
     cloud_init_runs: bool = False
+    unresolved: Optional[Tuple[str, ...]] = ()
+    """Those that the manager could not install; None if it did not say."""
+    drops_proxy: bool = False
+    """Whether dnf.conf has a proxy that kubespray will delete."""
 
 
 def read_packages(tree: Tree, question: PackageQuestion, timeout: float) -> Packages:
+    if question.added:
+        return _read_added(tree, question, timeout)
     apt, deadline = question.manager is Manager.APT, time.monotonic() + timeout
     missing = _missing_debs(tree, question.wanted) if apt else _missing_rpms(question.wanted, timeout)
     lifetime = question.index_lifetime
     refreshes = lifetime is not None and (not apt or _apt_index_age(tree) >= lifetime)
     repositories = _repositories(tree, question, timeout) if missing or refreshes else []
+    sources = _try_repositories(repositories, max(deadline - time.monotonic(), timeout / 2))
+    can_resolve = missing and sources and not any(each.failure and not each.optional for each in sources)
     return Packages(
         missing,
         refreshes,
-        _try_repositories(repositories, max(deadline - time.monotonic(), timeout / 2)),
+        sources,
         lock_holder=next(filter(None, (_holder(tree, lock) for lock in _LOCKS)), ""),
         interrupted=bool(tree.find("/var/lib/dpkg/updates/[0-9]*")),
         cloud_init_runs=tree.has("/run/cloud-init/status.json") and not tree.has("/run/cloud-init/result.json"),
+        unresolved=_unresolved(question, missing, deadline - time.monotonic(), refreshes=refreshes)
+        if can_resolve
+        else (),
+        drops_proxy=not apt
+        and question.sets_proxy
+        and not question.proxies.http_proxy
+        and "proxy" in dnf_settings(tree),
     )
+
+
+def _unresolved(
+    question: PackageQuestion, missing: Tuple[str, ...], timeout: float, *, refreshes: bool
+) -> Optional[Tuple[str, ...]]:
+    proxies = question.proxies.http_proxy, question.proxies.https_proxy
+    if question.manager is Manager.APT:
+        return unresolved_debs(missing, timeout, refreshes=refreshes, proxies=proxies)
+    return unresolved_rpms(missing, timeout, proxies[0] if question.sets_proxy else None)
+
+
+def _read_added(tree: Tree, question: PackageQuestion, timeout: float) -> Packages:
+    keys = [Repository(f"key at {masked_url(url)}", (url,), question.key_proxies) for url in question.keys]
+    return Packages(sources=_try_repositories([*keys, *_repositories(tree, question, timeout)], timeout))
 
 
 def _try_repositories(repositories: list[Repository], timeout: float) -> Tuple[Source, ...]:
@@ -101,7 +139,7 @@ def _try_repositories(repositories: list[Repository], timeout: float) -> Tuple[S
 
 
 def _fetch(session: Session, repository: Repository, url: str) -> Failure | None:
-    client = Client("scaleguard", Environment(repository.proxy, repository.proxy), repository.trust)
+    client = Client("scaleguard", repository.proxies, repository.trust)
     credentials = {"Authorization": basic(repository.login)} if repository.login else {}
     try:
         session.fetch(client, Ask("GET", url, credentials=credentials)).require_ok()
@@ -113,12 +151,21 @@ def _fetch(session: Session, repository: Repository, url: str) -> Failure | None
 def _repositories(tree: Tree, question: PackageQuestion, timeout: float) -> list[Repository]:
     if question.manager is Manager.APT:
         return list(
-            apt_repositories(tree, output_of("apt-config", "dump", timeout=timeout, check=False), question.proxies)
+            apt_repositories(
+                tree,
+                output_of("apt-config", "dump", timeout=timeout, check=False),
+                question.proxies,
+                question.added or None,
+            )
         )
     known = {"basearch": platform.machine(), "arch": platform.machine()}
     if question.release:
         known["releasever"] = question.release
-    return list(rpm_repositories(tree, known, question.proxies))
+    return list(
+        rpm_repositories(
+            tree, known, question.proxies.http_proxy if question.sets_proxy else None, question.added or None
+        )
+    )
 
 
 def _missing_debs(tree: Tree, wanted: Tuple[str, ...]) -> Tuple[str, ...]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from configparser import ConfigParser
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Iterator, Mapping
 from urllib.parse import quote, unquote, urlsplit
@@ -29,17 +30,23 @@ class Repository:
     name: str
     urls: tuple[str, ...] = field(repr=False)
     """Its index; any one will do. Empty where the manager's way cannot be followed."""
-    proxy: str = field(default="", repr=False)
+    proxies: Environment = field(default=Environment(), repr=False)
     login: Login | None = None
     trust: Trust = Trust(go=False)  # noqa: RUF009 - frozen
     optional: bool = False
 
 
-def apt_repositories(tree: Tree, dump: str, given: Environment) -> Iterator[Repository]:
-    """`dump` is the output of `apt-config dump`; `given` has the proxies that kubespray adds where apt has none."""
+def apt_repositories(
+    tree: Tree, dump: str, given: Environment, files: Mapping[str, str] | None = None
+) -> Iterator[Repository]:
+    """`dump` is the output of `apt-config dump`; `given` has the proxies that kubespray adds where apt has none.
+
+    `files` are read in place of the host's own.
+    """
+    own = ("/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources")
     config = {key.lower(): value for key, value in re.findall(r'^(\S+) "(.*)";$', dump, re.MULTILINE)}
     logins = "\n".join(map(tree.text, tree.find("/etc/apt/auth.conf", "/etc/apt/auth.conf.d/*.conf")))
-    for file, base, suite in dict.fromkeys(_apt_sources(tree)):
+    for file, base, suite in dict.fromkeys(_apt_sources(files or {name: tree.text(name) for name in tree.find(*own)})):
         name, url = f"{suite} in {file}", urlsplit(base)
         if url.scheme not in ("http", "https") or any("auto-detect" in key or "autodetect" in key for key in config):
             yield Repository(name, ())
@@ -66,20 +73,18 @@ def apt_repositories(tree: Tree, dump: str, given: Environment) -> Iterator[Repo
         yield Repository(
             name,
             () if tls["sslcert"] or "$(" in folder else (f"{folder}/InRelease", f"{folder}/Release"),
-            "" if proxy.lower() in ("direct", "false") else proxy,
+            Environment() if proxy.lower() in ("direct", "false") else Environment(proxy, proxy),
             _login_in(base) or _apt_login(logins, base),
             Trust(go=False, verify=tls["verify-peer"].lower() not in _NO, ssl_cert_file=tls["cainfo"]),
         )
 
 
-def _apt_sources(tree: Tree) -> Iterator[tuple[str, str, str]]:
-    for file in tree.find("/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list"):
-        for base, suite in re.findall(
-            r"^\s*deb(?:-src)?\s+(?:\[.*?\]\s*)?(\S+)\s+(\S+)", tree.text(file), re.MULTILINE
-        ):
+def _apt_sources(files: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    for file in (name for name in files if name.endswith(".list")):
+        for base, suite in re.findall(r"^\s*deb(?:-src)?\s+(?:\[.*?\]\s*)?(\S+)\s+(\S+)", files[file], re.MULTILINE):
             yield file, base, suite
-    for file in tree.find("/etc/apt/sources.list.d/*.sources"):
-        for stanza in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", tree.text(file))):
+    for file in (name for name in files if name.endswith(".sources")):
+        for stanza in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", files[file])):
             pairs = re.findall(r"^([\w-]+):(.*(?:\n[ \t].*)*)", stanza, re.MULTILINE)
             fields = {key.lower(): value.split() for key, value in pairs}
             if "".join(fields.get("enabled", ())).lower() not in _NO:
@@ -105,19 +110,39 @@ def _login_in(base: str) -> Login | None:
     return Login(unquote(url.username), unquote(url.password or "")) if url.username else None
 
 
-def rpm_repositories(tree: Tree, known: Mapping[str, str], given: Environment) -> Iterator[Repository]:
-    """Those of dnf and yum. `known` has the variables that they work out themselves."""
+def rpm_repositories(
+    tree: Tree, known: Mapping[str, str], proxy: str | None, files: Mapping[str, str] | None = None
+) -> Iterator[Repository]:
+    """Those of dnf and yum. `known` has the variables that they work out themselves.
+
+    `proxy` replaces that of dnf.conf, unless it is None. `files` are read in place of the host's own, enabled or not.
+    """
     variables = dict(known)
     for file in tree.find("/etc/yum/vars/*", "/etc/dnf/vars/*"):
         variables[PurePosixPath(file).name] = tree.text(file).strip()
-    main = _sections(tree.text("/etc/dnf/dnf.conf") or tree.text("/etc/yum.conf")).get("main", {})
+    main = dnf_settings(tree) if proxy is None else {**dnf_settings(tree), "proxy": proxy}
     main.pop("enabled", None)
-    if given.http_proxy:  # kubespray overwrites this one
-        main["proxy"] = given.http_proxy
-    for file in tree.find("/etc/yum.repos.d/*.repo"):
-        for name, own in _sections(tree.text(file)).items():
-            if own.get("enabled", "1").lower() not in _NO:
+    is_dnf5 = tree.path("/usr/bin/dnf").resolve().name == "dnf5"
+    folders = ("/etc/yum.repos.d", *(("/etc/distro.repos.d", "/usr/share/dnf5/repos.d") if is_dnf5 else ()))
+    texts = files or {name: tree.text(name) for name in tree.find(*(f"{folder}/*.repo" for folder in folders))}
+    overrides = list(_dnf5_overrides(tree)) if is_dnf5 else []
+    for file, text in texts.items():
+        for name, own in _sections(text).items():
+            for pattern, options in overrides:
+                own.update(options if fnmatchcase(name, pattern) else {})
+            if files or own.get("enabled", "1").lower() not in _NO:
                 yield _rpm_repository(f"{name} in {file}", {**main, **own}, variables)
+
+
+def dnf_settings(tree: Tree) -> dict[str, str]:
+    return _sections(tree.text("/etc/dnf/dnf.conf") or tree.text("/etc/yum.conf")).get("main", {})
+
+
+def _dnf5_overrides(tree: Tree) -> Iterator[tuple[str, dict[str, str]]]:
+    """The files of both directories are sorted together, and one in /etc hides another of its name."""
+    found = tree.find("/usr/share/dnf5/repos.override.d/*.repo", "/etc/dnf/repos.override.d/*.repo")
+    for _name, file in sorted({PurePosixPath(file).name: file for file in found}.items()):
+        yield from _sections(tree.text(file)).items()
 
 
 def _rpm_repository(name: str, options: Mapping[str, str], variables: Mapping[str, str]) -> Repository:
@@ -136,7 +161,7 @@ def _rpm_repository(name: str, options: Mapping[str, str], variables: Mapping[st
     return Repository(
         name,
         urls if followed else (),
-        proxy,
+        Environment(proxy, proxy),
         login or next(filter(None, map(_login_in, urls)), None),
         Trust(go=False, verify=options.get("sslverify", "1").lower() not in _NO, ssl_cert_file=expanded("sslcacert")),
         optional=options.get("skip_if_unavailable", "0").lower() not in _NO,

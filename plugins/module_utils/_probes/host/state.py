@@ -17,6 +17,7 @@ from .leftovers import Leftovers, read_leftovers
 from .listeners import Listener, read_listeners
 from .packages import PackageQuestion, Packages, read_packages
 from .port_probes import PortResult, probe_ports
+from .reach import Lookup, answers_ping, look_up
 from .storage import Volume, read_volumes
 from .system import Identity, System, read_identity, read_resolvers, read_sysctls, read_system
 from .tree import Tree
@@ -36,6 +37,8 @@ class StateQuestion:
     packages: Optional[PackageQuestion] = None
     needed_files: Tuple[str, ...] = ()
     kubelets: Tuple[str, ...] = ()
+    own_name: str = ""
+    pinged: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class HostState:
     packages: Optional[Packages] = None
     files: Optional[ControlPlaneFiles] = None
     port_probes: Optional[Dict[str, PortResult]] = None
+    own_name: Optional[Lookup] = None
+    ping: Optional[bool] = None
     unread: Dict[str, str] = field(default_factory=dict)
 
 
@@ -69,6 +74,8 @@ def read_state(tree: Tree, question: StateQuestion, timeout: float) -> HostState
         "packages": lambda: question.packages and read_packages(tree, question.packages, timeout),
         "files": lambda: read_control_plane_files(tree, question.config_dir, question.cert_dir, question.needed_files),
         "port_probes": lambda: probe_ports(question.kubelets, timeout),
+        "own_name": lambda: look_up(tree, question.own_name, timeout) if question.own_name else None,
+        "ping": lambda: answers_ping(question.pinged, timeout) if question.pinged else None,
     }
 
     def read(part: str) -> object:

@@ -26,6 +26,9 @@ class ModuleState(Enum):
     UNLISTED = "unlisted"
     """Built in, but missing from the lists that modprobe reads."""
     DISABLED = "disabled"
+    """An `install` rule makes modprobe fail."""
+    IGNORED = "ignored"
+    """An `install` rule makes modprobe succeed without loading it."""
     ABSENT = "absent"
 
 
@@ -37,6 +40,7 @@ class System:
     modules: Dict[str, ModuleState] = field(default_factory=dict)
     containerd_cgroup_driver: str = ""
     """Empty unless a containerd configuration on the host states it."""
+    cpus: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ def read_system(tree: Tree, modules: Iterable[str]) -> System:
         kernel=kernel,
         modules=_modules(tree, kernel, tuple(modules)),
         containerd_cgroup_driver=_containerd_cgroup_driver(tree),
+        cpus=len(re.findall(r"^cpu\d", tree.text("/proc/stat"), re.MULTILINE)),
     )
 
 
@@ -93,17 +98,22 @@ def _modules(tree: Tree, kernel: str, names: Tuple[str, ...]) -> Dict[str, Modul
     module_file = r"^[^:\n]*/([\w-]+)\.ko"
     in_kernel = listed(tree.text("/proc/modules"), r"^(\S+)")
     in_kernel |= listed(tree.text(f"/lib/modules/{kernel}/modules.builtin"), module_file)
+    in_kernel |= listed(tree.text("/proc/filesystems"), r"\t(overlay)$")
     on_disk = listed(tree.text(f"/lib/modules/{kernel}/modules.dep"), module_file)
     # `blacklist` stops only loading by alias; hardening guides replace the module's install command.
     rules = "\n".join(map(tree.text, tree.find("/etc/modprobe.d/*.conf", "/lib/modprobe.d/*.conf")))
-    disabled = listed(rules, r"^\s*install\s+(\S+)\s+\S*\b(?:true|false)\s*$")
+    replaced = {
+        name: state
+        for program, state in (("true", ModuleState.IGNORED), ("false", ModuleState.DISABLED))
+        for name in listed(rules, rf"^\s*install\s+(\S+)\s+\S*\b{program}\s*$")
+    }
 
     def state(name: str) -> ModuleState:
         if name in in_kernel:
             return ModuleState.PRESENT
         if name not in on_disk:
             return ModuleState.UNLISTED if tree.has(f"/sys/module/{name}") else ModuleState.ABSENT
-        return ModuleState.DISABLED if name in disabled else ModuleState.PRESENT
+        return replaced.get(name, ModuleState.PRESENT)
 
     return {name: state(name.replace("-", "_")) for name in names}
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def plan_api_probes(join: Join, info: ClusterInfo, token: Token | None) -> tuple[ApiProbe, ...]:
     """Each distinct endpoint once. The token goes where kubeadm takes it: to the server that cluster-info names."""
     server = _server(info, join)
-    discovery = None if join.file_discovery else join.discovery or server
+    discovery = join.discovery or server  # with a file too, kubeadm reads cluster-info
     api_probes: dict[tuple[str, int], ApiProbe] = {}
     for endpoint in filter(None, (discovery, server, join.kubelet, *join.proxied)):
         place = endpoint.host, endpoint.port

@@ -34,3 +34,7 @@ class Join:
     """The control planes behind the host's local API proxy; the certificate must carry `localhost`."""
     kubelet: Optional[Endpoint] = None
     """Where the kubelet will be pointed after the join, if that is not the local proxy."""
+    local_name: str = ""
+    """The name by which the kubelet will reach the local proxy, if it must resolve already."""
+    has_file_discovery: bool = False
+    """Whether this kubespray can discover by file at all."""

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
-from ..._engine.checks import check
+from ..._engine.checks import check, part_of
+from ..._inputs.pre_scale.controller_runtime import ControllerRuntime
 from ..._plan.kubespray.cache import Cache, Cached, State
 
 
@@ -26,6 +27,18 @@ def artifact_cache(cache: Cache) -> Iterator[Finding]:
         yield skipped("not_used", "each host fetches for itself: download_run_once and download_force_cache are off")
     else:
         yield from (_judge(item, cache) for item in cache.items)
+
+
+@part_of(artifact_cache)
+def puller(runtime: ControllerRuntime) -> Iterator[Finding]:
+    pulls = f"with download_localhost the controller pulls images with {runtime.program}"
+    if not runtime.is_installed:
+        fix = "install it, name another in image_command_tool_on_localhost, or put the images in download_cache_dir"
+        yield problem(Status.FAIL, "no_runtime", f"{pulls}, which it lacks", fix=fix, subject=runtime.program)
+    elif not runtime.is_usable:
+        message = f"{pulls}, and `{runtime.program} images` fails there"
+        fix = "start the runtime, and give your user access to it or a way to become root"
+        yield problem(Status.WARN, "runtime_access", message, fix=fix, subject=runtime.program)
 
 
 def _judge(item: Cached, cache: Cache) -> Finding:

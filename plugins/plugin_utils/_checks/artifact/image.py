@@ -16,12 +16,13 @@ from ..._inputs.pre_scale.plan import Agents
 from ..._inputs.pre_scale.probes import AllProbes, ImageProbes
 from ..._inputs.pre_scale.quota import images_of
 from ..._plan.model import ArtifactPlan
+from ..._plan.needs import Needs
 from ._fetched import PinFindings, fetched, hidden_by_pins
 
 
 @part_of(images_can_be_pulled)
-def images(probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings) -> list[Finding]:
-    return fetched(images_can_be_pulled, probes, hidden_by_pins(images.declared, plan.hidden_images, pins))
+def images(probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings, needs: Needs | None) -> list[Finding]:
+    return fetched(images_can_be_pulled, probes, hidden_by_pins(images.declared, plan.hidden_images, pins), needs)
 
 
 @part_of(images)

@@ -5,17 +5,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from ipaddress import ip_interface, ip_network
 
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
-from ....module_utils._core.wording import counted
+from ....module_utils._core.wording import counted, some
 from ....module_utils._kube.daemonsets import DaemonSet
-from ....module_utils._kube.ipam import Ipam
+from ....module_utils._kube.ipam import CalicoPool, Ipam
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.settings import LiveSettings, NodeRanges
 from ..._engine.checks import check
+from ..._engine.inputs import Each
 from ..._inputs.cluster import Scope
+from ..._inputs.pre_scale.plan import Labels
+from ._selector import SelectorError, selects
 from .settings import live_plugins
 
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}
@@ -28,16 +32,23 @@ _WITH_OWN_IPAM = {"kube-ovn", "weave"}
     "Cilium network.",
 )
 def capacity(
-    nodes: Sequence[Node], live: LiveSettings, ipam: Ipam, daemonsets: Sequence[DaemonSet], scope: Scope
+    nodes: Sequence[Node],
+    live: LiveSettings,
+    ipam: Ipam,
+    daemonsets: Sequence[DaemonSet],
+    scope: Scope,
+    labels: Each[Labels],
 ) -> Iterator[Finding]:
     new = len(scope.workers) - len(scope.joined)
     if not new:
         yield skipped("nothing_new", "no node will be added")
     elif ipam.calico_datastore and not ipam.calico_host_local:
-        yield from _calico(ipam, new)
+        joined = frozenset(scope.joined)
+        yield from _calico(ipam, {host: labels.get(host) for host in scope.workers if host not in joined})
     elif ipam.cilium_ranges:
         for family in _by_family(ipam.cilium_ranges):
-            yield _ranges(family, len(nodes), new, "add a network to cluster-pool-ipv4-cidr in cilium-config")
+            key = f"cluster-pool-ipv{6 if ':' in family[0].network else 4}-cidr"
+            yield _ranges(family, len(nodes), new, f"add a network to {key} in cilium-config")
     elif live.node_ranges and not live_plugins(daemonsets) & _WITH_OWN_IPAM:
         for each in live.node_ranges:
             fix = "delete Nodes that are gone, or widen the pod subnet (--cluster-cidr, and in the network plugin)"
@@ -46,27 +57,48 @@ def capacity(
         yield skipped("no_ranges", "the cluster does not hand out pod ranges in a way that can be read")
 
 
-def _calico(ipam: Ipam, new: int) -> Iterator[Finding]:
+def _calico(ipam: Ipam, hosts: Mapping[str, Labels | None]) -> Iterator[Finding]:
+    """A host that did not answer has no labels, and is counted against all pools."""
     pools = [pool for pool in ipam.calico_pools if pool.for_pods]
     if not ipam.calico_pools:
         yield skipped("no_ranges", "Calico's pools cannot be read through the API, as with the etcd datastore")
     elif not pools:
-        message = "every Calico pool is disabled for pods"
+        message = "every Calico pool is disabled for pods, or assigned only by hand"
         yield problem(Status.FAIL, "no_pool", message, fix="enable an IPPool, or add one")
     for version in sorted({ip_network(pool.network, strict=False).version for pool in pools}):
         family = [pool for pool in pools if ip_network(pool.network, strict=False).version == version]
-        free = sum(_count(NodeRanges(pool.network, pool.block_size)) - pool.claimed for pool in family)
-        networks = ", ".join(pool.network for pool in family)
-        seen = f"Calico has {counted(free, 'free block')} in {networks}, for {counted(new, 'new node')}"
-        fix = "add an IPPool, or release the blocks of nodes that are gone (`calicoctl ipam check`)"
-        if free >= new:
-            yield passed(seen, subject=networks)
-        elif ipam.calico_borrows:
-            message = f"{seen}; a node without a block has to borrow single addresses from the others"
-            yield problem(Status.WARN, "no_block", message, fix=fix, subject=networks)
-        else:
-            message = f"{seen}; with strictAffinity, pods on a node without a block get no address"
-            yield problem(Status.FAIL, "no_block", message, fix=fix, subject=networks)
+        selectors = some([f"{pool.name}: {pool.node_selector}" for pool in family if pool.node_selector])
+        try:
+            usable = {
+                host: frozenset(pool for pool in family if own is None or selects(pool.node_selector, own))
+                for host, own in hosts.items()
+            }
+        except SelectorError:
+            message = f"the nodeSelector of a Calico pool is not understood ({selectors})"
+            yield problem(Status.UNKNOWN, "bad_selector", message, fix="add cluster.capacity to scaleguard_skip")
+            continue
+        if without := tuple(host for host, own in usable.items() if not own):
+            message = f"no IPv{version} pool of Calico selects the node ({selectors}), so its pods get no address"
+            fix = "give the host the label in node_labels, or add an IPPool that selects it"
+            yield replace(problem(Status.FAIL, "no_pool", message, fix=fix), hosts=without)
+        for shared in filter(None, dict.fromkeys(usable.values())):
+            new = sum(bool(own) and own <= shared for own in usable.values())
+            yield _blocks([pool for pool in family if pool in shared], new, borrows=ipam.calico_borrows)
+
+
+def _blocks(pools: Sequence[CalicoPool], new: int, *, borrows: bool) -> Finding:
+    free = sum(_count(NodeRanges(pool.network, pool.block_size)) - pool.claimed for pool in pools)
+    networks = ", ".join(pool.network for pool in pools)
+    seen = f"Calico has {counted(free, 'free block')} in {networks}, for {counted(new, 'new node')}"
+    if free >= new:
+        return passed(seen, subject=networks)
+    status, effect = (
+        (Status.WARN, "a node without a block has to borrow single addresses from the others")
+        if borrows
+        else (Status.FAIL, "with strictAffinity, pods on a node without a block get no address")
+    )
+    fix = "add an IPPool, or release the blocks of nodes that are gone (`calicoctl ipam check`)"
+    return problem(status, "no_block", f"{seen}; {effect}", fix=fix, subject=networks)
 
 
 def _ranges(pools: Sequence[NodeRanges], taken: int, new: int, fix: str) -> Finding:

@@ -17,7 +17,8 @@ from ....module_utils._kube.ipam import Ipam
 from ....module_utils._kube.settings import LiveSettings
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.system import System
-from ..._engine.checks import check
+from ..._engine.checks import check, part_of
+from ..._inputs.pre_scale.change import ReadsKubeProxy
 from ..._plan.needs import Assumptions
 
 _AGENTS = {
@@ -65,8 +66,18 @@ def settings(
         _plugin(assumed.network_plugin, live_plugins(daemonsets)),
         _calico(assumed, ipam),
         _networks(assumed, live),
-        _cgroups(assumed, live, pins, installed_driver),
+        _cilium(assumed.cilium_identities, ipam.cilium_identities),
+        # The ConfigMap kubelet-config has only kubeadm's default, as kubespray gives each kubelet a file of its own.
+        _drivers(assumed.kubelet_cgroup_driver, assumed.runtime_cgroup_driver or installed_driver, pins),
     )
+
+
+@part_of(settings)
+def kube_proxy(live: LiveSettings | None, *, is_read: ReadsKubeProxy | None) -> Iterator[Finding]:
+    if live and is_read and not live.has_kube_proxy_config:
+        message = "the cluster has no ConfigMap kube-proxy; scale.yml reads it after the join, and stops"
+        fix = "if kube-proxy was removed on purpose, set kube_proxy_remove: true; else restore it with cluster.yml"
+        yield problem(Status.FAIL, "no_kube_proxy", message, fix=fix, subject="kube_proxy_remove")
 
 
 def _differs(status: Status, cause: str, variable: str, given: str, live: str, effect: str) -> Finding:
@@ -123,6 +134,16 @@ def _calico(assumed: Assumptions, ipam: Ipam) -> Iterator[Finding]:
                 yield _differs(Status.FAIL, "calico_pool", variable, value, values[variable], effect)
 
 
+def _cilium(given: str, live: str) -> Iterator[Finding]:
+    if given and live and given != live:
+        status, effect = (
+            (Status.FAIL, "the new node's agent would not get its etcd certificates")
+            if live == "kvstore"
+            else (Status.WARN, "the next cluster.yml would change the cluster")
+        )
+        yield _differs(status, "cilium_identities", "cilium_identity_allocation_mode", given, live, effect)
+
+
 def _networks(assumed: Assumptions, live: LiveSettings) -> Iterator[Finding]:
     later = "the node would join, but the next cluster.yml would change the cluster"
     ours, theirs_all = (
@@ -170,15 +191,6 @@ def _start(subnet: str) -> str:
 
 def _for_family(variable: str, subnet: str) -> str:
     return f"{variable}_ipv6" if ":" in subnet else variable
-
-
-def _cgroups(assumed: Assumptions, live: LiveSettings, pins: Pins, installed: str) -> Iterator[Finding]:
-    given = assumed.kubelet_cgroup_driver
-    at_odds = list(_drivers(given, assumed.runtime_cgroup_driver or installed, pins))
-    yield from at_odds
-    if not at_odds and given and live.cgroup_driver not in ("", given):
-        effect = "the node would work, unlike the others"
-        yield _differs(Status.WARN, "cgroup_driver", "kubelet_cgroup_driver", given, live.cgroup_driver, effect)
 
 
 def _drivers(kubelet: str, runtime: str, pins: Pins) -> Iterator[Finding]:

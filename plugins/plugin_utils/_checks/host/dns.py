@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._http.proxies import is_loopback
-from ..._engine.checks import check
+from ....module_utils._probes.host.reach import Lookup
+from ..._engine.checks import check, part_of
 from ..._inputs.pre_scale.cluster import Joined
-from ..._inputs.pre_scale.host_state import Resolvers
+from ..._inputs.pre_scale.host_state import LocalName, Resolvers
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, DnsNeeds, Needs
 
 _ADD_SERVER = f"give the host a name server in {HOST_RESOLVER}, or set upstream_dns_servers"
@@ -19,7 +20,7 @@ _ADD_SERVER = f"give the host a name server in {HOST_RESOLVER}, or set upstream_
 
 @check(
     "host.dns",
-    "The resolver file that the kubelet will use exists, and has a usable server.",
+    "The kubelet's resolver file exists and has a usable server, and the local API proxy's name resolves.",
     fix="Give the host a real name server outside the cluster, or set `upstream_dns_servers`. Create a missing file, "
     "or name another with `-e kube_resolv_conf=FILE`.",
 )
@@ -29,6 +30,16 @@ def dns(needs: Needs, files: Resolvers, *, joined: Joined) -> Iterator[Finding]:
     return or_else(
         passed(f"the kubelet can use {file}", subject=file), _problems(needs.dns, file, files, joined=joined)
     )
+
+
+@part_of(dns)
+def local_proxy(local: LocalName) -> Iterator[Finding]:
+    if local.lookup is not Lookup.HOSTS_FILE:
+        is_lost = local.lookup is Lookup.NOT_FOUND
+        seen = "does not resolve" if is_lost else "resolves only in a way that the kubelet may not have"
+        message = f"{local.name} is not in /etc/hosts and {seen}; the kubelet reaches the API by that name"
+        fix = f"add the line `127.0.0.1 {local.name}` to /etc/hosts"
+        yield problem(Status.FAIL if is_lost else Status.WARN, "no_localhost", message, fix=fix, subject=local.name)
 
 
 def _problems(needs: DnsNeeds, file: str, files: Mapping[str, Sequence[str]], *, joined: bool) -> Iterator[Finding]:

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from ipaddress import ip_address, ip_network
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import counted, some
@@ -13,23 +14,28 @@ from ....module_utils._probes.host.leftovers import CNI_DIRECTORY, Kubeconfig, L
 from ..._engine.checks import check
 from ..._inputs.certificates import certificates, is_foreign, moment
 from ..._inputs.pre_scale.host_state import Membership
+from ..._inputs.pre_scale.pod_network import PodNetwork
 from ..._plan.needs import Needs
 
 _RESET = "clean the host with kubespray's reset.yml under --limit, or with `kubeadm reset`"
 _LOCAL_PROXIES = ("nginx-proxy.yml", "haproxy.yml")
+_BRIDGES = ("cni0", "kube-bridge")
 _CNI_FILES = {"calico": "10-calico", "flannel": "10-flannel", "kube-router": "10-kuberouter"}
 
 
 @check(
     "host.leftovers",
-    "Nothing is left of another cluster or a deleted Node, and no runtime in use will be removed.",
+    "Nothing is left of another cluster, pod network or Node, and no runtime in use will be removed.",
     fix="If nothing needs the host as it is, clean it with reset.yml under `--limit`, or with `kubeadm reset`. Move "
     "what you need off a runtime that will be removed.",
 )
-def leftovers(needs: Needs, found: Leftovers, cluster: Membership) -> Iterator[Finding]:
+def leftovers(needs: Needs, found: Leftovers, cluster: Membership, network: PodNetwork) -> Iterator[Finding]:
+    is_new = not found.kubelet_conf
     return or_else(
         passed("the host is this cluster's node already" if found.kubelet_conf else "the host is clean"),
         _joined(needs, found.kubelet_conf, cluster) if found.kubelet_conf else _half_joined(needs, found, cluster),
+        _cni_files(needs.network_plugin, found.cni_configs, network.cluster_files) if is_new else (),
+        _devices(network) if is_new else (),
         _runtimes(needs, found),
     )
 
@@ -74,12 +80,29 @@ def _half_joined(needs: Needs, found: Leftovers, cluster: Membership) -> Iterato
         yield problem(
             Status.WARN, "static_pods", message, fix=f"remove from {folder} what is not meant to run", subject=folder
         )
-    ours = _CNI_FILES.get(needs.network_plugin, "")
-    if ahead := [name for name in found.cni_configs if name < ours and "multus" not in name]:
-        message = f"{CNI_DIRECTORY}/{ahead[0]} sorts before the file of {needs.network_plugin}, so pods would use it"
-        yield problem(
-            Status.WARN, "other_cni", message, fix=f"remove {some(ahead)} from {CNI_DIRECTORY}", subject=ahead[0]
-        )
+
+
+def _cni_files(plugin: str, own: Sequence[str], of_cluster: Sequence[str]) -> Iterator[Finding]:
+    """Multus hands over to the first other file, and Cilium renames all but its own."""
+    own, of_cluster = ([name for name in names if "multus" not in name] for names in (own, of_cluster))
+    ours = next(iter(of_cluster), _CNI_FILES.get(plugin, ""))
+    ahead = [name for name in own if name < ours]
+    if ahead and "cilium" not in ours:
+        # Where nothing is known to write the cluster's file, the host's may be meant to stand in for it.
+        status = Status.FAIL if ours in own or plugin in _CNI_FILES else Status.WARN
+        message = f"{CNI_DIRECTORY}/{ahead[0]} sorts before the cluster's {ours}, so pods would be put on its network"
+        yield problem(status, "other_cni", message, fix=f"remove {some(ahead)} from {CNI_DIRECTORY}", subject=ahead[0])
+
+
+def _devices(network: PodNetwork) -> Iterator[Finding]:
+    subnets = [ip_network(each, strict=False) for each in network.subnets]
+    for name, address in network.devices.items():
+        if subnets and not any(ip_address(address) in subnet for subnet in subnets):
+            is_fatal = name in _BRIDGES and name in network.cluster_devices
+            effect = "the bridge plugin then starts no pod" if is_fatal else "its routes may take pods' traffic"
+            message = f"{name} has {address}, which is outside this cluster's {some(network.subnets)}; {effect}"
+            fix = f"`ip link delete {name}`, or reboot the host"
+            yield problem(Status.FAIL if is_fatal else Status.WARN, "other_cni", message, fix=fix, subject=name)
 
 
 def _runtimes(needs: Needs, found: Leftovers) -> Iterator[Finding]:

@@ -10,16 +10,23 @@ from collections.abc import Iterator
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem, skipped
 from ....module_utils._core.wording import some
 from ....module_utils._probes.host.packages import Packages
-from ..._engine.checks import check
+from ..._engine.checks import check, part_of
+from ..._inputs.pre_scale.further import AddedSources
+from ..._inputs.pre_scale.tags import LeftOut
+from ..._plan.rehearsal.machine import INSTALLERS
+from ..._plan.rehearsal.model import Rendered
 
 
 @check(
     "host.packages",
-    "Where packages must be installed, the repositories answer and the package manager is free.",
+    "Where packages must be installed, the repositories answer and have them, and the package manager is free.",
     fix="Repair or disable the repository, or correct its proxy. Let cloud-init or a running upgrade finish; after an "
     "interrupted one, run `dpkg --configure -a`.",
 )
-def packages(found: Packages) -> Iterator[Finding]:
+def packages(found: Packages, rendered: Rendered | None = None, left_out: LeftOut | None = None) -> Iterator[Finding]:
+    if left_out and left_out.packages:
+        yield from _left_out(found, left_out.options)
+        return
     if not (found.missing or found.refreshes):
         fine = passed("the packages are installed, and kubespray will not ask the repositories")
     elif found.sources and not any(source.tried for source in found.sources):
@@ -28,7 +35,8 @@ def packages(found: Packages) -> Iterator[Finding]:
         fine = passed(
             "the repositories answer" if found.sources else "the packages are installed", missing=list(found.missing)
         )
-    problems = (*_repositories(found), *_manager(found))
+    coming = rendered.early_repositories if rendered else frozenset()
+    problems = (*_availability(found, coming), *_repositories(found), *_manager(found))
     yield from or_else(fine, problems) if fine else problems
     for source in found.sources:
         if not source.tried:
@@ -36,11 +44,48 @@ def packages(found: Packages) -> Iterator[Finding]:
             yield skipped("not_followed", message, subject=source.name)
 
 
+@part_of(packages)
+def added_repositories(sources: AddedSources) -> Iterator[Finding]:
+    for source in sources:
+        if failure := source.failure:
+            message = f"kubespray adds the repository {source.name}: {failure.server} {failure.seen}"
+            fix = "point its variable, such as docker_debian_repo_base_url or docker_rh_repo_base_url, at a mirror"
+            status = Status.FAIL if failure.certain else Status.UNKNOWN
+            yield problem(status, failure.cause.value, message, fix=fix, subject=source.name)
+
+
+def _left_out(found: Packages, options: str) -> Iterator[Finding]:
+    seen = f"with {options}, scale.yml installs no packages"
+    yield skipped("left_out", seen)
+    if found.missing:
+        fix = "install those that the node needs beforehand"
+        yield problem(Status.WARN, "missing", f"{seen}, and the host lacks {some(found.missing)}", fix=fix)
+
+
+def _availability(found: Packages, coming: frozenset[str]) -> Iterator[Finding]:
+    """`coming` are the modules by which scale.yml may get more repositories first."""
+    install, unless = f"install {some(found.missing)}", "; scale.yml may add one first, and that was not tried"
+    if found.missing and not found.sources:
+        # That module only enables those of a host that is registered, and a package needs a repository itself.
+        status, more = (Status.WARN, unless) if coming - {"rhsm_repository", *INSTALLERS} else (Status.FAIL, "")
+        message = f"kubespray must {install}, and the host has no package repository{more}"
+        yield problem(status, "no_repository", message, fix=f"configure a repository, or {install} beforehand")
+    elif found.unresolved:
+        status, more = (Status.WARN, unless) if coming else (Status.FAIL, "")
+        message = f"kubespray must install {some(found.unresolved)}, and the repositories cannot supply that{more}"
+        fix = "add it to your mirror or enable its repository, and refresh the indexes; or install it beforehand"
+        yield problem(status, "not_available", message, fix=fix, packages=list(found.unresolved))
+    elif found.unresolved is None:
+        yield skipped("not_resolved", f"the package manager did not say in time whether it can {install}")
+
+
 def _repositories(found: Packages) -> Iterator[Finding]:
     install = f"install {some(found.missing)}"
-    if found.missing and not found.sources:
-        message = f"kubespray must {install}, and the host has no package repository"
-        yield problem(Status.FAIL, "no_repository", message, fix=f"configure a repository, or {install} beforehand")
+    fix = (
+        "kubespray deletes the proxy in dnf.conf: set http_proxy, or skip_http_proxy_on_os_packages: true"
+        if found.drops_proxy
+        else "repair or disable that repository, or correct the package manager's proxy (http_proxy)"
+    )
     none_left = all(source.failure for source in found.sources)
     for source in found.sources:
         failure = source.failure
@@ -55,7 +100,7 @@ def _repositories(found: Packages) -> Iterator[Finding]:
             status if failure.certain or status is Status.WARN else Status.UNKNOWN,
             failure.cause.value,
             f"the repository {source.name}: {failure.server} {failure.seen}; {why}",
-            fix="repair or disable that repository, or correct the package manager's proxy (http_proxy)",
+            fix=fix,
             subject=source.name,
         )
 

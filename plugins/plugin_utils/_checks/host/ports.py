@@ -31,8 +31,9 @@ def _taken(port: Port, listeners: Sequence[Listener]) -> Iterator[Finding]:
         addresses = {port.address, listener.address}
         if listener.port == port.number and (len(addresses) == 1 or addresses & EVERY_ADDRESS):
             program = listener.program or "a program"
+            program += f" ({listener.unit})" if listener.unit else ""
             message = f"{program} listens on port {port.number}, which is needed for {port.user}"
-            fix = f"stop {program} or move it (`ss -ltnp sport = :{port.number}` shows it)"
+            fix = f"stop {listener.unit or program} or move it (`ss -ltnp sport = :{port.number}` shows it)"
             fix += f", or change {port.variable}" if port.variable else ""
             yield problem(
                 Status.FAIL if port.vital else Status.WARN, "in_use", message, fix=fix, subject=str(port.number)

@@ -5,20 +5,20 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
+from ....module_utils._core.quantities import threshold
 from ....module_utils._probes.host.storage import Volume
 from ..._engine.checks import check
 from ..._inputs.pre_scale.cluster import Joined
 from ..._inputs.pre_scale.host_state import Volumes
+from ..._plan.kubelet import Kubelet
 from ..._plan.needs import MIB, Directory, Needs, Use
 
 _ROOM_FOR_IMAGES = 2048 * MIB
 _FEWEST_INODES = 1000
-_QUANTITY = re.compile(r"(\d+(?:\.\d+)?)(%|[kKMGT]?)(i?)")
 
 
 @check(
@@ -26,14 +26,15 @@ _QUANTITY = re.compile(r"(\d+(?:\.\d+)?)(%|[kKMGT]?)(i?)")
     "There are space and inodes to spare, and no read-only or noexec mount is in the way.",
     fix="Free or add space, remount the file system, or point the directory's variable elsewhere.",
 )
-def storage(needs: Needs, volumes: Volumes, *, joined: Joined) -> Iterator[Finding]:
+def storage(needs: Needs, volumes: Volumes, kubelet: Kubelet | None = None, *, joined: Joined) -> Iterator[Finding]:
     sharing: dict[int, list[Directory]] = defaultdict(list)
     for directory in needs.directories:
         sharing[volumes[directory.path].device].append(directory)
+    eviction = kubelet.eviction if kubelet else needs.eviction
     return or_else(
         passed("the file systems have room, and allow what will be done on them"),
         *(_mount(directory, volumes[directory.path]) for directory in needs.directories),
-        *(_room(group, volumes[group[0].path], needs.eviction, joined=joined) for group in sharing.values()),
+        *(_room(group, volumes[group[0].path], eviction, joined=joined) for group in sharing.values()),
     )
 
 
@@ -66,7 +67,7 @@ def _room(
 
     def crossed(measure: str, left: int, total: int) -> str:
         signals = (f"{use.value}.{measure}" for use in (Use.KUBELET, Use.IMAGES) if use in uses)
-        return next((each for each in signals if left < _threshold(eviction.get(each, ""), total)), "")
+        return next((each for each in signals if left < (threshold(eviction.get(each, ""), total) or 0)), "")
 
     free, paths = f"has {volume.free // MIB} MiB free", ", ".join(directory.path for directory in directories)
     if volume.free < written:
@@ -85,13 +86,3 @@ def _room(
     elif volume.inodes and (signal := crossed("inodesFree", volume.free_inodes, volume.inodes)):
         message = f"has {volume.free_inodes} inodes free; below {eviction[signal]} ({signal}) the kubelet refuses pods"
         yield short(Status.FAIL, "disk_pressure", message)
-
-
-def _threshold(quantity: str, total: int) -> float:
-    found = _QUANTITY.fullmatch(quantity)
-    if not found or quantity == "100%":  # which switches a signal off
-        return 0
-    if found[2] == "%":
-        return total * float(found[1]) / 100
-    power = ("", "K", "M", "G", "T").index(found[2].upper())
-    return float(found[1]) * float((1024 if found[3] else 1000) ** power)

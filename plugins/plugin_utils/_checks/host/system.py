@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.versions import find_version
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.system import ModuleState, System
 from ..._engine.checks import check, part_of
-from ..._inputs.pre_scale.rehearsal import FurtherModules
+from ..._inputs.pre_scale.further import FurtherModules
+from ..._inputs.pre_scale.tags import LeftOut
 from ..._plan.needs import KernelModule, Needs, SystemNeeds
 
 
@@ -23,10 +25,11 @@ from ..._plan.needs import KernelModule, Needs, SystemNeeds
     fix="Use a supported image that boots with systemd, add memory, or install a newer kernel or its extra modules. "
     "Remove a rule in /etc/modprobe.d that disables a module.",
 )
-def system(needs: Needs, host: System, facts: HostFacts) -> Iterator[Finding]:
+def system(needs: Needs, host: System, facts: HostFacts, left_out: LeftOut | None = None) -> Iterator[Finding]:
+    asked = replace(needs.system, asserted=False) if left_out and left_out.assertions else needs.system
     return or_else(
         passed("the init system, distribution, memory and kernel modules will do"),
-        _asserted(needs.system, host, str(facts.facts.get("distribution", ""))),
+        _asserted(asked, host, str(facts.facts.get("distribution", ""))),
         _modules(needs.system, host),
     )
 
@@ -60,18 +63,21 @@ def _modules(needs: SystemNeeds, host: System) -> Iterator[Finding]:
     lacking: dict[tuple[str, ModuleState], list[KernelModule]] = defaultdict(list)
     for module in needs.modules:
         state = host.modules[module.name]
+        if module.only_if_it_exists and state is not ModuleState.DISABLED:
+            continue
         if state is not ModuleState.PRESENT and (state is not ModuleState.UNLISTED or module.loaded_by_kubespray):
             lacking[module.wanted_by, state].append(module)
     for (wanted_by, state), modules in lacking.items():
-        names = ", ".join(module.name for module in modules)
-        if state is ModuleState.DISABLED:
-            seen, fix = f"an `install` rule of modprobe disables {names}", "remove the rule from /etc/modprobe.d"
-        else:
-            lacks = (
-                "has no module" if state is ModuleState.ABSENT else "has no list in /lib/modules for modprobe to find"
-            )
-            seen = f"kernel {host.kernel} {lacks} {names}"
-            fix = "install the kernel's extra modules or boot a generic kernel; after a kernel upgrade, reboot"
         status = Status.FAIL if modules[0].loaded_by_kubespray else Status.WARN
-        cause = "module_disabled" if state is ModuleState.DISABLED else "module_absent"
-        yield problem(status, cause, f"{seen}, needed for {wanted_by}", fix=fix, subject=names)
+        yield lacking_module(status, ", ".join(module.name for module in modules), state, host, wanted_by)
+
+
+def lacking_module(status: Status, names: str, state: ModuleState, host: System, wanted_by: str) -> Finding:
+    if state in (ModuleState.DISABLED, ModuleState.IGNORED):
+        cause, seen = "module_disabled", f"an `install` rule of modprobe disables {names}"
+        fix = "remove the rule from /etc/modprobe.d"
+    else:
+        lacks = "has no module" if state is ModuleState.ABSENT else "has no list in /lib/modules for modprobe to find"
+        cause, seen = "module_absent", f"kernel {host.kernel} {lacks} {names}"
+        fix = "install the kernel's extra modules or boot a generic kernel; after a kernel upgrade, reboot"
+    return problem(status, cause, f"{seen}, needed for {wanted_by}", fix=fix, subject=names)

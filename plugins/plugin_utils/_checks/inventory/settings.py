@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ....module_utils._core.wording import counted
 from ..._engine.checks import check, part_of
+from ..._inputs.pre_scale.kubespray import OddValues
 from ..._inputs.pre_scale.rehearsal import HostStops, RunStops, Stop, validates
 from ..._plan.rehearsal.model import HostRehearsal, Runs
 from ..._plan.rehearsal.values import ASSERTION
@@ -18,7 +19,7 @@ from ..kubespray._stops import root_of
 
 @check(
     "inventory.settings",
-    "The variables meet what this kubespray asserts of them.",
+    "The variables meet what this kubespray asserts of them, and labels and taints are valid.",
     fix="Correct the variables that the quoted assertion reads.",
 )
 def settings(own: HostRehearsal, stops: HostStops, of_all: RunStops) -> Iterator[Finding]:
@@ -37,6 +38,22 @@ def settings(own: HostRehearsal, stops: HostStops, of_all: RunStops) -> Iterator
 @part_of(settings)
 def of_the_run(stops: RunStops) -> Iterator[Finding]:
     return _refused(stops)
+
+
+@part_of(settings)
+def values(odd: OddValues) -> Iterator[Finding]:
+    for entry in odd.entries:
+        status, cause, effect = (
+            (Status.FAIL, "bad_value", "scale.yml stops at it after the join")
+            if entry.is_refused
+            else (Status.WARN, "ignored", "the Node will not get it")
+        )
+        message = f"{entry.variable} has `{entry.text}`, but {entry.why}; {effect}"
+        yield problem(status, cause, message, fix=f"correct {entry.variable}", subject=entry.variable)
+    for name in odd.texts_taken_for_true:
+        message = f"{name} is a text that reads as false, and kubespray takes any text for true"
+        fix = f"""write {name}: false in YAML without quotes, or -e '{{"{name}": false}}'"""
+        yield problem(Status.WARN, "text_for_switch", message, fix=fix, subject=name)
 
 
 def _refused(stops: Sequence[Stop]) -> Iterator[Finding]:

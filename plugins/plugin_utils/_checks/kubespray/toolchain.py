@@ -27,9 +27,22 @@ _ASSERTED = "netaddr"
     fix="Run from a virtual environment made from the checkout's requirements.txt.",
 )
 def toolchain(tools: Toolchain) -> list[Finding]:
-    if not (tools.lowest_core or tools.packages or tools.missing_collections or tools.unfit_settings):
-        return [skipped("no_requirements", "this kubespray states no requirements")]
-    return list(_problems(tools)) or [passed(f"ansible-core {tools.core} and the requirements suit this kubespray")]
+    if tools.lowest_core or tools.packages:
+        fine = passed(f"ansible-core {tools.core} and the requirements suit this kubespray")
+    else:
+        fine = skipped("no_requirements", "this kubespray states no requirements")
+    return [*_problems(tools), *_native_types(tools)] or [fine]
+
+
+def _native_types(tools: Toolchain) -> Iterator[Finding]:
+    if tools.has_native_types:
+        name, root = tools.spoiled_version, "Ansible runs with jinja2_native"
+        message = (
+            f"{root}, which turns {name or 'a version such as 3.10'} into a number; kubespray is not made for that"
+        )
+        fix = "take jinja2_native out of ansible.cfg, and unset ANSIBLE_JINJA2_NATIVE"
+        status = Status.FAIL if name else Status.WARN
+        yield problem(status, "ansible_setting", message, fix=fix, subject="jinja2_native", root=root)
 
 
 def _problems(tools: Toolchain) -> Iterator[Finding]:
@@ -39,7 +52,11 @@ def _problems(tools: Toolchain) -> Iterator[Finding]:
         message = (
             f"ansible-core is {tools.core}, but this kubespray accepts only {lowest} up to, not including, {below}"
         )
-        yield problem(Status.FAIL, "ansible_version", message, fix=fix, subject="ansible-core")
+        given_lowest, given_below = map(find_version, tools.given_bounds)
+        is_asserted = not ((given_lowest or lowest) <= core < (given_below or below) or tools.skips_assertion)
+        yield problem(
+            Status.FAIL if is_asserted else Status.WARN, "ansible_version", message, fix=fix, subject="ansible-core"
+        )
     if tools.missing_collections:
         message = f"scale.yml calls collections that are not installed: {some(tools.missing_collections)}"
         yield problem(Status.FAIL, "missing_collection", message, fix=fix)

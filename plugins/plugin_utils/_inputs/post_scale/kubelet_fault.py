@@ -15,7 +15,7 @@ from ..certificates import is_foreign
 _NEEDS_A_PERSON = frozenset(
     {
         *("kubelet_not_installed", "kubelet_stopped", "never_joined", "token_refused", "other_cluster", "other_name"),
-        *("cgroup_driver", "cgroup_v1", "swap"),
+        *("cgroup_driver", "cgroup_v1", "swap", "kubelet_option", "over_reserved", "runtime_configuration"),
     }
 )
 
@@ -29,7 +29,8 @@ def host_clues(name: str, kubelet: Kubelet | Unreachable | None, cluster_ca: str
     if kubelet.unreadable:
         return Clues(unseen=kubelet.unreadable)
     # Until kubeadm has configured it, a kubelet only complains of that.
-    return Clues(journal=kubelet.journal if kubelet.configured else (), fault=_fault(name, kubelet, cluster_ca))
+    journal = kubelet.journal if kubelet.configured else tuple(filter(None, [kubelet.first_fault]))
+    return Clues(journal=journal, fault=_fault(name, kubelet, cluster_ca))
 
 
 def is_hopeless(clues: Clues) -> bool:
@@ -38,6 +39,11 @@ def is_hopeless(clues: Clues) -> bool:
 
 
 def _fault(name: str, kubelet: Kubelet, cluster_ca: str) -> Finding | None:
+    has_failed = not (kubelet.configured or kubelet.joining or kubelet.unit.running)
+    if has_failed and (symptom := symptom_in([kubelet.first_fault])):
+        return stopped(
+            symptom.cause, f"the host has not joined, as {symptom.meaning}", "", f"{symptom.fix}; then run again"
+        )
     if not kubelet.unit.installed:
         fix = "run scale.yml for this host; if it did run, it failed before it installed the kubelet"
         return stopped("kubelet_not_installed", "the host has no kubelet service", "", fix)
@@ -67,6 +73,9 @@ def _service(kubelet: Kubelet) -> Finding | None:
 
 def _way_in(kubelet: Kubelet) -> Finding | None:
     api_probe = kubelet.api_probe
+    if api_probe and api_probe.cause == "path_mtu":
+        fix = "give the host's interface an MTU that the path carries; then join again"
+        return stopped("path_mtu", "the path to the API server has a smaller MTU than the host", api_probe.detail, fix)
     if api_probe and api_probe.cause:
         # Kubespray's local API proxy is a static pod, so whatever keeps pods from starting closes this way too.
         symptom = symptom_in(kubelet.journal) if kubelet.configured else None

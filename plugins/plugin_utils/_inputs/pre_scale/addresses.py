@@ -7,13 +7,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from ipaddress import ip_address
+from typing import NewType
 
 from ....module_utils._core.findings import skipped
 from ....module_utils._kube.nodes import Node
 from ....module_utils._probes.host.facts import HostFacts
 from ..._engine.inputs import Each, Host, MissingError, provides
-from ..._plan.kubespray.facts import given_address, own_address
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.facts import access_address, given_address, own_address
+from ..._plan.kubespray.host import families
 from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
 from .cluster import Joined
@@ -33,6 +37,13 @@ class Claim:
     """Whether it is the inventory's `ip`, and not that of the default route."""
     on_host: Sequence[str] = ()
     joined: bool = False
+    variable: str = "ip"
+
+
+Ipv6Claim = NewType("Ipv6Claim", Claim)
+"""The second address of a host with both families."""
+Pinged = NewType("Pinged", str)
+"""The address that kubespray has the host ping."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +62,41 @@ def claim(host: Host, run: Run, facts: HostFacts, variables: HostVariables, join
     if not (run.kubespray or given_address(variables)):
         raise MissingError(skipped("no_ip", "without kubespray and without ip, the kubelet chooses its address"))
     address, given = own_address(variables, facts.facts), bool(given_address(variables))
-    return Claim(host, run.node_name(host), address, given, addresses_of(facts.facts), joined)
+    variable = "ip" if families(variables)[0] == 4 else "ip6"
+    return Claim(host, run.node_name(host), _normal(address), given, addresses_of(facts.facts), joined, variable)
 
 
 @provides
-def address_owners(run: Run, claims: Each[Claim], nodes: Sequence[Node] | None) -> AddressOwners:
+def ipv6_claim(run: Run, first: Claim | None, facts: HostFacts | None, variables: HostVariables | None) -> Ipv6Claim:
+    if not (run.kubespray and first and facts and variables):
+        raise MissingError
+    by_old_switch = "ipv6_stack" not in variables and variables.enable_dual_stack_networks and variables.ip6
+    if families(variables) != (4, 6) and not by_old_switch:
+        raise MissingError
+    address = _normal(own_address(variables, facts.facts, 6))
+    return Ipv6Claim(replace(first, address=address, given=bool(variables.ip6), variable="ip6"))
+
+
+@provides
+def pinged(kubespray: Kubespray, facts: HostFacts, variables: HostVariables) -> Pinged:
+    name = kubespray.features.pinged_variable
+    if not (name and variables.ping_access_ip) or variables.ignore_assert_errors:
+        raise MissingError
+    return Pinged(variables.access_ip if name == "access_ip" else access_address(variables, facts.facts))
+
+
+def _normal(address: str) -> str:
+    """As the host's facts spell it."""
+    try:
+        return str(ip_address(address))
+    except ValueError:
+        return address
+
+
+@provides
+def address_owners(run: Run, claims: Each[Claim], ipv6: Each[Ipv6Claim], nodes: Sequence[Node] | None) -> AddressOwners:
     by_host, by_node = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-    for host, each in claims.items():
+    for host, each in (*claims.items(), *ipv6.items()):
         by_host[each.address].append(host)
     # Nodes speak for the hosts that have joined, which leaves those that only run etcd.
     for host in (host for host in run.inventory.group("etcd") if host not in claims):

@@ -45,6 +45,16 @@ class Reconfiguration:
     """The API server that kube-proxy uses, and the one that scale.yml will give it."""
 
 
+ReadsKubeProxy = NewType("ReadsKubeProxy", bool)
+"""Whether scale.yml will read the ConfigMap kube-proxy."""
+
+
+@provides
+def reads_kube_proxy(kubespray: Kubespray, variables: HostVariables) -> ReadsKubeProxy:
+    reads = kubespray.features.reads_kube_proxy_config and variables.kube_proxy_deployed
+    return ReadsKubeProxy(bool(reads or _kube_proxy_server(kubespray, variables)))
+
+
 @provides
 def newcomers(run: Run, _kubespray: Kubespray, nodes: NodesByName, scope: Scope, access: ClusterAccess) -> Newcomers:
     """A control plane is new with no Node, or a worker's. That counts only where the others show how one looks."""
@@ -76,7 +86,7 @@ def reconfiguration(
 
 def _joined(run: Run, host: str, node: Node) -> JoinedWorker:
     variables = run.planner.variables(host)
-    runtime = variables.container_manager if variables.deploy_container_engine else ""
+    runtime = variables.container_manager if variables.installs_runtime else ""
     return JoinedWorker(
         host,
         node,

@@ -60,7 +60,7 @@ def control_plane_call(
     name = access.via
     if name not in run.cluster.hosts or isinstance(facts := run.cluster.facts_of(name).answer(), Unreachable):
         raise MissingError(skipped("no_ssh", "with a kubeconfig no control-plane host is asked"))
-    variables = run.planner.variables(name)
+    variables = run.planner.as_member(name)
     variables = variables.under(fact_variables(facts.facts, variables.raw))
     in_play = name in run.inventory.play_hosts
     # Where its play includes the control plane, an older kubespray writes every node into /etc/hosts there.
@@ -97,7 +97,7 @@ def kubelet_port(
         raise MissingError(skipped("no_address", "no interface has the node's address"))
     if host not in asked.targets:
         raise MissingError(skipped("same_machine", "the control plane has the same address"))
-    if (results := _state(asked).port_probes) is None:
+    if (results := state_of(asked).port_probes) is None:
         raise MissingError(_not_answered(asked, "port_probes"))
     held = (each.address for each in listeners or () if each.port == KUBELET_PORT)
     return KubeletPort(asked.host.name, results[asked.targets[host]], not {*EVERY_ADDRESS, address}.isdisjoint(held))
@@ -116,13 +116,13 @@ def control_plane_health(
     if asked is None:
         message = "with scaleguard_kubeconfig the first control-plane host, which scale.yml needs, is not contacted"
         return replace(health, gap=skipped("no_ssh", message) if run.kubespray else None)
-    if (files := _state(asked).files) is None:
+    if (files := state_of(asked).files) is None:
         return replace(health, gap=_not_answered(asked, "files"))
     pems |= {f"{file} on {asked.host.name}": pem for file, pem in files.certificates.items()}
     return replace(health, certificates=pems, host=asked.host.name, missing_files=files.missing)
 
 
-def _state(asked: ControlPlaneCall) -> HostState:
+def state_of(asked: ControlPlaneCall) -> HostState:
     answer = asked.call.answer()
     return answer.state if isinstance(answer, ProbeResults) else HostState()
 

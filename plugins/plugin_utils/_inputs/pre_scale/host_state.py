@@ -17,6 +17,7 @@ from ....module_utils._probes.host.clock import Clock
 from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.listeners import Listener
 from ....module_utils._probes.host.packages import Packages
+from ....module_utils._probes.host.reach import Lookup
 from ....module_utils._probes.host.state import HostState, StateQuestion
 from ....module_utils._probes.host.storage import Volume
 from ....module_utils._probes.host.system import Identity, System
@@ -26,7 +27,10 @@ from ....module_utils._probes.together import ProbeResults
 from ..._engine.inputs import BlockedError, Host, MissingError, Wanted, provides, provides_parts
 from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, Needs
 from ..run import Run
+from .addresses import Pinged
 from .cluster import Joined
+
+OVERLAY = "overlay"
 
 Volumes = Mapping[str, Volume]
 """By directory."""
@@ -59,21 +63,39 @@ class Membership:
     now: float = 0
 
 
+@dataclass(frozen=True)
+class LocalName:
+    """The name by which the kubelet will reach the local API proxy."""
+
+    name: str
+    lookup: Lookup
+
+
+@dataclass(frozen=True)
+class Ping:
+    address: str
+    is_answered: bool
+
+
 @provides
-def state_question(needs: Needs, join: Join | None, info: ClusterInfo | None, wanted: Wanted) -> StateQuestion:
+def state_question(
+    needs: Needs, join: Join | None, info: ClusterInfo | None, pinged: Pinged | None, wanted: Wanted
+) -> StateQuestion:
     api_probes = plan_api_probes(join, info, None) if join and info else ()
-    parts = {**_PARTS, Clock: "clock", Packages: "packages"}
+    parts = {**_PARTS, Clock: "clock", Packages: "packages", LocalName: "own_name", Ping: "ping"}
     return StateQuestion(
         # Other hosts are compared with its identity, whatever is skipped for this one.
         parts=tuple(part for kind, part in parts.items() if kind in wanted or kind is Identity),
         config_dir=needs.config_dir,
         cert_dir=needs.cert_dir,
-        modules=tuple(module.name for module in needs.system.modules),
+        modules=(OVERLAY, *(module.name for module in needs.system.modules)),
         directories=tuple(directory.path for directory in needs.directories),
         ports=tuple(port.number for port in needs.ports),
         resolver_files=(HOST_RESOLVER, needs.dns.file or RESOLVED_RESOLVER),
         api=api_probes[0].endpoint if api_probes else None,
         packages=needs.packages,
+        own_name=join.local_name if join else "",
+        pinged=pinged or "",
     )
 
 
@@ -105,6 +127,20 @@ def packages(run: Run, needs: Needs, state: HostState) -> Packages:
     if needs.packages is None:
         raise MissingError(skipped("other_manager", "packages are checked only where kubespray uses apt or dnf"))
     return state.packages or state_part(state, "packages")
+
+
+@provides
+def local_name(join: Join | None, state: HostState | None) -> LocalName:
+    if not (join and join.local_name and state):
+        raise MissingError
+    return LocalName(join.local_name, state_part(state, "own_name"))
+
+
+@provides
+def ping(address: Pinged | None, state: HostState | None) -> Ping:
+    if not (address and state):
+        raise MissingError
+    return Ping(address, state_part(state, "ping"))
 
 
 @provides

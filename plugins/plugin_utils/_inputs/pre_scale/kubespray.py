@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..._ansible.controller import inventory_paths
-from ..._engine.inputs import Hosts, provides
+from ..._engine.inputs import Hosts, MissingError, provides
 from ..._plan.kubespray.checkout import Kubespray, checkouts_near
 from ..._plan.kubespray.defects import DEFECTS, Defect, Situation
 from ..._plan.kubespray.marks import Marks, marks_of_kubespray
+from ..._plan.kubespray.node_settings import BadEntry, bad_entries
 from ..._plan.kubespray.toolchain import Toolchain, read_toolchain
 from ..._plan.kubespray.variables import HostVariables
 from ..run import Run
@@ -27,6 +28,12 @@ class Search:
     nearby: Sequence[Path] = ()
 
 
+@dataclass(frozen=True)
+class OddValues:
+    entries: Sequence[BadEntry]
+    texts_taken_for_true: Sequence[str]
+
+
 @provides
 def search(run: Run, hosts: Hosts) -> Search:
     if run.kubespray:
@@ -37,8 +44,17 @@ def search(run: Run, hosts: Hosts) -> Search:
 
 
 @provides
-def toolchain(kubespray: Kubespray) -> Toolchain:
-    return read_toolchain(kubespray)
+def toolchain(run: Run, kubespray: Kubespray) -> Toolchain:
+    return read_toolchain(
+        kubespray, run.inventory.outside.command_line(), run.planner.variables(run.inventory.first_worker)
+    )
+
+
+@provides
+def odd_values(run: Run, variables: HostVariables | None) -> OddValues:
+    if not (run.kubespray and variables):
+        raise MissingError
+    return OddValues(list(bad_entries(variables, run.kubespray)), variables.texts_taken_for_true())
 
 
 @provides

@@ -46,9 +46,13 @@ def own_link(host: HostFacts, address: NodeAddress) -> Link:
     raise MissingError(skipped("no_address", "no interface has the node's address"))
 
 
+def interface_of(facts: Facts, name: str) -> Facts:
+    return facts.get(name.replace("-", "_").replace(":", "_")) or facts.get(name) or {}
+
+
 def link_of(facts: Facts, address: str) -> Link | None:
     for name in facts.get("interfaces", ()):
-        interface = facts.get(name.replace("-", "_").replace(":", "_")) or facts.get(name, {})
+        interface = interface_of(facts, name)
         held = (interface.get("ipv4", {}), *interface.get("ipv4_secondaries", ()), *interface.get("ipv6", ()))
         if address and "mtu" in interface and any(each.get("address") == address for each in held):
             return Link(name, int(interface["mtu"]), interface.get("macaddress", ""))

@@ -28,6 +28,7 @@ from ..._plan.kubespray.assumptions import assumptions_for
 from ..._plan.kubespray.cache import Cache
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.host_needs import needs_for
+from ..._plan.kubespray.toolchain import spoiled_version
 from ..._plan.kubespray.variables import HostVariables
 from ..._plan.model import ArtifactPlan, Plan
 from ..._plan.needs import Assumptions, Needs, kubeadm_needs
@@ -44,6 +45,8 @@ class Plans:
     """For the hosts that kubespray has yet to give Python. Without their facts, only the pins hold."""
 
 
+Labels = NewType("Labels", Mapping[str, str])
+"""Those that the host's Node will have."""
 Agents = NewType("Agents", Sequence[DaemonSet])
 """The DaemonSets that will have a pod on the host."""
 UnknownAddresses = NewType("UnknownAddresses", Mapping[str, bool])
@@ -72,6 +75,8 @@ def pins(host: Host, contact: Contact, platform: Callable[[], Platform], both: C
 
 @provides
 def artifact_plan(host: Host, _answered: HostFacts, both: Plans) -> ArtifactPlan:
+    if spoiled_version(both.real.variables(host)):
+        raise BlockedError("kubespray.toolchain")
     return both.real.artifacts(host)
 
 
@@ -102,18 +107,23 @@ def extras(host: Host, run: Run, _answered: HostFacts, both: Plans) -> Extras:
 
 
 @provides
+def labels(host: Host, run: Run, facts: HostFacts, plan: ArtifactPlan | None, variables: HostVariables) -> Labels:
+    planned = plan.fetches[0].artifacts.architecture if plan else ""
+    architecture = planned or image_architecture(str(facts.facts.get("architecture")))
+    return Labels(own_labels(run.node_name(host) or host, architecture) | given_labels(host, variables))
+
+
+@provides
 def agents(
     host: Host,
     run: Run,
-    facts: HostFacts,
-    plan: ArtifactPlan,
+    _planned: ArtifactPlan,
+    labels: Labels,
     variables: HostVariables,
     cluster: ClusterState | None,
     daemonsets: Callable[[], Sequence[DaemonSet]],
 ) -> Agents:
-    name = run.node_name(host) or host
-    architecture = plan.fetches[0].artifacts.architecture or image_architecture(str(facts.facts.get("architecture")))
-    labels, taints = own_labels(name, architecture) | given_labels(host, variables), given_taints(host, variables)
+    name, taints = run.node_name(host) or host, given_taints(host, variables)
     return Agents([each for each in (daemonsets() if cluster else ()) if each.lands_on(name, labels, taints)])
 
 
@@ -140,5 +150,5 @@ def needs(run: Run, _answered: HostFacts, variables: HostVariables, live: LiveSe
 
 
 @provides
-def assumptions(_kubespray: Kubespray, _answered: HostFacts, variables: HostVariables) -> Assumptions:
-    return variables.once(assumptions_for, lambda: assumptions_for(variables))
+def assumptions(kubespray: Kubespray, _answered: HostFacts, variables: HostVariables) -> Assumptions:
+    return variables.once(assumptions_for, lambda: assumptions_for(variables, kubespray))

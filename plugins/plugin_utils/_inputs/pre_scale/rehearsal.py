@@ -12,23 +12,18 @@ from itertools import chain
 from typing import NewType
 
 from ....module_utils._core.findings import Finding, Status, skipped
-from ....module_utils._probes.artifacts.model import Artifacts
 from ....module_utils._probes.host.facts import HostFacts
-from ....module_utils._probes.host.state import HostState, StateQuestion
-from ....module_utils._probes.host.system import System
-from ....module_utils._probes.together import ProbeQuestion, ProbeResults, run_probes
 from ..._ansible.template_inputs import FACT
 from ..._engine.inputs import Each, FoundBy, Host, Hosts, MissingError, Wanted, provides
 from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.checkout import Kubespray
 from ..._plan.kubespray.defects import Defect, defect_of
 from ..._plan.kubespray.features import ASSERTING_FILES
-from ..._plan.needs import Needs
+from ..._plan.kubespray.toolchain import spoiled_version
 from ..._plan.rehearsal.model import Failure, HostRehearsal, Place, Rehearsal, Rendered
 from ..._plan.rehearsal.values import ASSERTION, FAIL_TASK, NOT_BOOLEAN
 from ..._plan.rehearsal.walk import rehearse
 from ..run import Run
-from .host_state import state_part
 from .peers import Peers
 
 _SECONDS, _SECONDS_PER_HOST = 60, 2
@@ -43,9 +38,6 @@ _JUDGED_BY = {
 }
 
 RehearsalCall = NewType("RehearsalCall", Call[Rehearsal])
-ModuleCalls = NewType("ModuleCalls", Mapping[str, Call[ProbeResults]])
-FurtherModules = NewType("FurtherModules", System)
-"""The host's system, with the modules that the rehearsal loads and the plan did not know of. Most have none."""
 Delegates = NewType("Delegates", Mapping[str, tuple[Place, Unreachable | None]])
 """The hosts that tasks are delegated to and that do not answer, or with None may not be asked."""
 
@@ -115,26 +107,6 @@ def rendered(own: HostRehearsal) -> Rendered:
 
 
 @provides
-def module_calls(run: Run, needs: Each[Needs], own: Each[Rendered]) -> ModuleCalls:
-    calls = {}
-    for host in (host for host in own if host in needs):
-        if more := set(own[host].modules).difference(module.name for module in needs[host].system.modules):
-            state = StateQuestion(("system",), modules=tuple(sorted(more)))
-            question = ProbeQuestion(Artifacts(), run.settings(host).probe_timeout, state=state)
-            calls[host] = run.remote.ask(host, run_probes, question, seconds=question.seconds)
-    return ModuleCalls(calls)
-
-
-@provides
-def further_modules(host: Host, calls: ModuleCalls) -> FurtherModules:
-    if host not in calls:
-        raise MissingError
-    answer = calls[host].answer()
-    state = answer.state if isinstance(answer, ProbeResults) else HostState(unread={"system": answer.message})
-    return FurtherModules(state_part(state, "system"))
-
-
-@provides
 def host_stops(host: Host, run: Run, own: HostRehearsal, found_by: FoundBy) -> HostStops:
     return HostStops([_stop(failure, host, run, found_by) for failure in own.failures if not failure.once])
 
@@ -177,7 +149,9 @@ def _stop(failure: Failure, host: str, run: Run, found_by: FoundBy, *, is_new: b
 
     names = {name.replace(FACT, "ansible_") for name in failure.reads}
     checks = [check for check, judged in _JUDGED_BY.items() if names & judged and fault.cause in (ASSERTION, FAIL_TASK)]
-    checks += ["kubespray.toolchain"] if fault.cause == NOT_BOOLEAN else []
+    checks += (
+        ["kubespray.toolchain"] if fault.cause == NOT_BOOLEAN or spoiled_version(run.planner.variables(host)) else []
+    )
     checks += ["inventory.groups", "inventory.facts"] if fault.host or fault.name.startswith("groups") else []
     reads_pin = any(name.endswith(("_version", "_arch")) for name in names)
     pins = [each for each in failed("version.pin") if each.subject in names] if reads_pin else []

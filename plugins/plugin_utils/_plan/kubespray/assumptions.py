@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from ..needs import Assumptions
+from .checkout import Kubespray
 from .host import families
 from .variables import HostVariables
 
 
-def assumptions_for(variables: HostVariables) -> Assumptions:
+def assumptions_for(variables: HostVariables, kubespray: Kubespray) -> Assumptions:
     has_dns = variables.dns_mode in ("coredns", "coredns_dual")
     calico = variables.kube_network_plugin == "calico"
     asserted = calico and not variables.ignore_assert_errors
@@ -25,9 +26,17 @@ def assumptions_for(variables: HostVariables) -> Assumptions:
         calico_datastore=variables.calico_datastore if calico else "",
         calico_pool_name=variables.calico_pool_name if asserted else "",
         calico_pool=_calico_pool(variables) if asserted else {},
+        cilium_identities=_cilium_identities(variables, kubespray),
         kubelet_cgroup_driver=variables.kubelet_cgroup_driver or runtime_driver,
-        runtime_cgroup_driver=runtime_driver if variables.deploy_container_engine else "",
+        runtime_cgroup_driver=runtime_driver if variables.installs_runtime else "",
     )
+
+
+def _cilium_identities(variables: HostVariables, kubespray: Kubespray) -> str:
+    if variables.kube_network_plugin != "cilium" and not variables.cilium_deploy_additionally:
+        return ""
+    is_set = "cilium_identity_allocation_mode" in variables
+    return variables.cilium_identity_allocation_mode if is_set else kubespray.features.cilium_identities
 
 
 def _calico_pool(variables: HostVariables) -> dict[str, str]:

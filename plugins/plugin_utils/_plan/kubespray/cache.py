@@ -48,6 +48,8 @@ class Cache:
     run_once: bool
     localhost: bool
     forced: bool
+    pull_command: str = ""
+    """Kubespray's command on the controller, if images will be pulled there."""
     items: Sequence[Cached] = ()
 
     @property

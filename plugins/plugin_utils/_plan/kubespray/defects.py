@@ -48,7 +48,7 @@ class Defect:
 
 def _split_no_proxy(run: Situation) -> bool:
     splits = run.kubespray.features.splits_no_proxy
-    return bool(splits and generates_no_proxy(run.variables) and run.variables.deploy_container_engine)
+    return bool(splits and generates_no_proxy(run.variables) and run.variables.installs_runtime)
 
 
 def _late_etcd_certificates(run: Situation) -> bool:

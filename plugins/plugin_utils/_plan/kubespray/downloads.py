@@ -52,7 +52,7 @@ def downloads_for(
     """With `all_groups`, what download_delegate fetches for the whole cluster."""
     downloads = Downloads()
     groups = set(variables.group_names)
-    skip = variables.skip_downloads
+    skip = variables.skips_download_role
     pre_pull = not skip and variables.download_container
     own = set(_runtime_entries(variables, kubespray))
     for entry in table.entries.values():
@@ -71,7 +71,7 @@ def downloads_for(
 
 def _runtime_entries(variables: HostVariables, kubespray: Kubespray) -> Iterator[str]:
     """The runtime's roles fetch their own files, whatever `enabled`, `groups` and skip_downloads say."""
-    if variables.deploy_container_engine:
+    if variables.installs_runtime:
         engine = variables.container_manager
         roles = [
             role for role, (switch, engines) in _OCI_ROLES.items() if getattr(variables, switch) and engine in engines

@@ -34,10 +34,10 @@ def facts_to_keep(
     return facts
 
 
-def own_address(variables: HostVariables, gathered: Mapping[str, Any]) -> str:
-    """The address that the host's kubelet will be given."""
-    family = families(variables)[0]
-    return given_address(variables) or _default_address(gathered, family)
+def own_address(variables: HostVariables, gathered: Mapping[str, Any], family: int = 0) -> str:
+    """The address that the host's kubelet will be given; by default that of the first family."""
+    family = family or families(variables)[0]
+    return given_address(variables, family) or _default_address(gathered, family)
 
 
 def access_address(variables: HostVariables, gathered: Mapping[str, Any]) -> str:

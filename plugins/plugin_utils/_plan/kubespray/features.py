@@ -102,6 +102,17 @@ class Features:
         return found
 
     @cached_property
+    def pinged_variable(self) -> str:
+        """The one with the address that a host must be able to ping; empty if there is none."""
+        commands = (str(arguments(task, "command")) for task in self._source.tasks(ASSERTING_FILES[1]))
+        pinged = uses([command for command in commands if command.split()[:1] == ["ping"]])
+        return next((name for name in ("main_access_ip", "access_ip") if name in pinged), "")
+
+    @cached_property
+    def loads_br_netfilter(self) -> bool:
+        return any(arguments(task, "modprobe").get("name") == "br_netfilter" for task in self._modprobes)
+
+    @cached_property
     def loads_nf_tables(self) -> bool:
         return any(arguments(task, "modprobe").get("name") == "nf_tables" for task in self._modprobes)
 
@@ -162,9 +173,34 @@ class Features:
         return next(map(uses, included), None)
 
     @cached_property
+    def reads_kube_proxy_config(self) -> bool:
+        """Whether it does so even where it does not rewrite it."""
+        return any({"configmap", "kube-proxy"} <= each and "replace" not in each for each in self._join_commands)
+
+    @cached_property
+    def has_file_discovery(self) -> bool:
+        return self._default("kubernetes/kubeadm", "kubeadm_use_file_discovery") is not None
+
+    @cached_property
+    def registers_taints(self) -> bool:
+        """Whether node_taints go to the kubelet's command line, and not to kubectl."""
+        return "node_taints" in uses(self._source.text("kubernetes/node/templates/kubelet.env*"))
+
+    @cached_property
+    def cilium_identities(self) -> str:
+        """The default of the mode, where only Cilium's role has one."""
+        return str(self._default("network_plugin/cilium", "cilium_identity_allocation_mode") or "")
+
+    @cached_property
     def writes_balancer_to_hosts_file(self) -> bool:
-        defaults = self._source.documents("kubernetes/preinstall/defaults/main.yml")
-        return any("populate_loadbalancer_apiserver_to_hosts_file" in each for each in defaults)
+        return self._default("kubernetes/preinstall", "populate_loadbalancer_apiserver_to_hosts_file") is not None
+
+    @cached_property
+    def writes_localhost_to_hosts_file(self) -> bool:
+        return self._default("kubernetes/preinstall", "populate_localhost_entries_to_hosts_file") is not None
+
+    def _default(self, role: str, name: str) -> object:
+        return next((each.get(name) for each in self._source.documents(f"{role}/defaults/main.yml")), None)
 
     @cached_property
     def writes_nodes_to_hosts_file(self) -> bool:
@@ -237,6 +273,10 @@ class Features:
     def no_proxy_group(self) -> str:
         """The group whose workers go into a generated no_proxy."""
         return "k8s_cluster" if "'k8s_cluster'" in self._no_proxy_uses else "kube_node"
+
+    @cached_property
+    def has_no_proxy_list(self) -> bool:
+        return self._default("network_facts", "additional_no_proxy_list") is not None
 
     @cached_property
     def no_proxy_needs_host_names(self) -> bool:

@@ -50,7 +50,7 @@ def needs_for(variables: HostVariables, kubespray: Kubespray, inventory: Invento
 
 def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -> Needs:
     config_dir, cert_dir = directories_of(variables)
-    replaces_runtime = variables.deploy_container_engine and not _immutable(variables)
+    replaces_runtime = variables.installs_runtime and not _immutable(variables)
     return Needs(
         config_dir=config_dir,
         cert_dir=cert_dir,
@@ -103,7 +103,7 @@ def _proxy_mode(variables: HostVariables, kubespray: Kubespray) -> object:
 
 
 def _modules(variables: HostVariables, kubespray: Kubespray) -> Iterator[KernelModule]:
-    mode, plugin = _proxy_mode(variables, kubespray), variables.kube_network_plugin
+    mode = _proxy_mode(variables, kubespray)
     if mode == "ipvs":
         for name in variables.kube_proxy_ipvs_modules:
             yield KernelModule(name, "kube_proxy_mode: ipvs", loaded_by_kubespray=True)
@@ -111,6 +111,13 @@ def _modules(variables: HostVariables, kubespray: Kubespray) -> Iterator[KernelM
         yield KernelModule("nf_tables", "kube_proxy_mode: nftables", loaded_by_kubespray=True)
     if variables.enable_nodelocaldns:
         yield KernelModule("dummy", "enable_nodelocaldns", loaded_by_kubespray=True)
+    if kubespray.features.loads_br_netfilter:
+        yield KernelModule("br_netfilter", "a task of scale.yml", loaded_by_kubespray=True, only_if_it_exists=True)
+    yield from _network_modules(variables)
+
+
+def _network_modules(variables: HostVariables) -> Iterator[KernelModule]:
+    plugin = variables.kube_network_plugin
     if plugin == "calico":
         for name, used in (("vxlan", variables.calico_vxlan_mode), ("ipip", variables.calico_ipip_mode)):
             if used not in ("", "Never"):
@@ -168,6 +175,7 @@ def _dns(variables: HostVariables, live: LiveSettings) -> DnsNeeds:
         server_asserted=on_its_own and not variables.disable_host_nameservers,
         forwards_to_host=on_its_own and not given_servers,
         cluster_servers=() if given_servers else (*live.dns_addresses, *node_local),
+        gets_servers=given_servers,
     )
 
 
@@ -186,6 +194,7 @@ def _packages(variables: HostVariables, kubespray: Kubespray) -> PackageQuestion
         lifetime,
         Environment() if variables.skip_http_proxy_on_os_packages else Environment(*proxies),
         "" if amazon else variables.ansible_distribution_major_version,
+        sets_proxy=not variables.skip_http_proxy_on_os_packages,
     )
 
 

@@ -30,12 +30,16 @@ def join_for(variables: HostVariables, kubespray: Kubespray, control_planes: Map
         if not balancer:
             # Kubespray then leaves the kubelet with the server that kubeadm gave it.
             local, kubelet = False, None
-    by_file = variables.kubeadm_use_file_discovery
+    features = kubespray.features
+    by_file = variables.kubeadm_use_file_discovery and features.has_file_discovery
+    adds_localhost = features.writes_localhost_to_hosts_file and variables.populate_localhost_entries_to_hosts_file
     return Join(
         by_file,
         None if by_file else _with_hosts_entry(discovery, variables, kubespray),
         tuple(servers.values()) if local and variables.loadbalancer_apiserver_localhost else (),
         _with_hosts_entry(kubelet, variables, kubespray),
+        "localhost" if local and endpoint and endpoint.host == "localhost" and not adds_localhost else "",
+        features.has_file_discovery,
     )
 
 

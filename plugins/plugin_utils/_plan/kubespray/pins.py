@@ -20,7 +20,7 @@ def pins_for(variables: HostVariables, kubespray: Kubespray, *, pinned: bool) ->
         runtime=runtime,
         runtime_version=variables.version_of(f"{runtime}_version"),
         runtime_static=runtime == "containerd" and variables.containerd_static_binary,
-        installs_runtime=variables.deploy_container_engine,
+        installs_runtime=variables.installs_runtime,
         network_plugin=plugin,
         network_plugin_version=variables.version_of(f"{plugin.replace('-', '_')}_version"),
         fail_cgroup_v1=variables.kubelet_fail_cgroup_v1,
@@ -29,6 +29,8 @@ def pins_for(variables: HostVariables, kubespray: Kubespray, *, pinned: bool) ->
 
 
 def ignored_preflight_errors(variables: HostVariables, kubespray: Kubespray) -> tuple[str, ...]:
+    if "preflight" in (variables.kubeadm_join_phases_skip or ()):
+        return ("all",)
     if kubespray.features.retries_without_preflight:
         return ("all",)  # the second attempt to join
     ignored = variables.kubeadm_ignore_preflight_errors or []

@@ -35,15 +35,15 @@ def generates_no_proxy(variables: HostVariables) -> bool:
     return uses_proxy(variables) and variables.no_proxy is None
 
 
-def with_no_proxy(variables: HostVariables, addresses: Addresses) -> HostVariables:
+def with_no_proxy(variables: HostVariables, addresses: Addresses, *, has_list: bool) -> HostVariables:
     """Adds the no_proxy that kubespray's tasks generate when there is a proxy and the user has set none."""
     if not generates_no_proxy(variables):
         return variables
-    no_proxy = variables.once((with_no_proxy, addresses), lambda: _generated(variables, addresses))
+    no_proxy = variables.once((with_no_proxy, addresses), lambda: _generated(variables, addresses, has_list=has_list))
     return variables.under({"no_proxy": as_text(no_proxy)})
 
 
-def _generated(variables: HostVariables, addresses: Addresses) -> str:
+def _generated(variables: HostVariables, addresses: Addresses, *, has_list: bool) -> str:
     domain = variables.dns_domain
     entries = []
     if balancer := variables.loadbalancer_apiserver:
@@ -51,8 +51,9 @@ def _generated(variables: HostVariables, addresses: Addresses) -> str:
     for host in addresses.no_proxy_hosts(workers=not variables.no_proxy_exclude_workers):
         names = [name for name in (addresses.hostname(host), host) if name]
         entries += [addresses.access_address(host), *names, *(f"{name}.{domain}" for name in names)]
+    more = variables.additional_no_proxy_list if has_list else variables.additional_no_proxy
     entries += [
-        *variables.additional_no_proxy.split(","),
+        *(more if isinstance(more, list) else str(more or "").split(",")),
         "127.0.0.1",
         "localhost",
         variables.kube_service_subnets or variables.kube_service_addresses,

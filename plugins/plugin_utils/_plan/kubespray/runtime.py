@@ -29,7 +29,7 @@ def engine_of(variables: HostVariables) -> Engine:
 
 def runtime_for(variables: HostVariables, kubespray: Kubespray) -> Runtime | None:
     """None where kubespray leaves the host's own runtime as it is."""
-    if not variables.deploy_container_engine:
+    if not variables.installs_runtime:
         return None
     engine = engine_of(variables)
     configure = {Engine.CONTAINERD: _containerd, Engine.CRIO: _crio, Engine.DOCKER: _docker}[engine]

@@ -59,7 +59,8 @@ class Scale:
         """A host's variables once the tasks that come before the downloads have run."""
         if host not in self._variables:
             variables = self._view(host).over({"fallback_ips": self._fallback_ips})
-            self._variables[host] = with_no_proxy(variables, self._addresses)
+            has_list = self._kubespray.features.has_no_proxy_list
+            self._variables[host] = with_no_proxy(variables, self._addresses, has_list=has_list)
         return self._variables[host]
 
     def pins(self, host: str) -> Pins:
@@ -113,12 +114,15 @@ class Scale:
             return delegated.cache, ()
         # The delegate pulls for its own architecture, with the runtime that it already has.
         artifacts = replace(routes, architecture="", files=delegated.files, images=delegated.images, runtime=None)
-        return delegated.cache, (Fetch(CONTROLLER if by in ("localhost", "127.0.0.1") else by, artifacts),)
+        cache = delegated.cache
+        if cache.localhost and delegated.images:
+            cache = replace(cache, pull_command=variables.image_pull_command_on_localhost)
+        return cache, (Fetch(CONTROLLER if by in ("localhost", "127.0.0.1") else by, artifacts),)
 
     def _batches(self, cache: Cache, by: str) -> Iterator[Batch]:
         first = next(iter(self.control_planes), "")
         own_play = cache.run_once and not cache.localhost and first in self._in_play and first in self._facts
-        if own_play and not self.variables(first).skip_downloads:
+        if own_play and not self.variables(first).skips_download_role:
             yield self._batch(first, all_groups=first == by, reaches_cache=first == by)
         # A joined worker in the limit may come first, but only the new ones have facts here.
         if leader := next((host for host in self._workers if host in self._facts), None):

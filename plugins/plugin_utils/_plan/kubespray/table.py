@@ -94,7 +94,7 @@ def _doubled_v(variables: HostVariables, entry: Entry) -> Iterator[Fault]:
     key = "tag" if entry.fields.get("container") else "url"
     if not (entry.fields.get("enabled") and re.search(r"\bvv\d", str(entry.fields.get(key)))):
         return
-    if variables.skip_downloads or set(variables.group_names).isdisjoint(entry.fields.get("groups", ())):
+    if variables.skips_download_role or set(variables.group_names).isdisjoint(entry.fields.get("groups", ())):
         return
     for pin in pins_of(variables, entry.written.get(key)):
         if re.match(r"v\d", str(value := variables.attempt(pin))):

@@ -13,8 +13,11 @@ from importlib import import_module, metadata
 
 from ansible.release import __version__ as ansible_version
 
-from ..._ansible.controller import unusual_settings
+from ..._ansible.controller import option, unusual_settings
+from ..._ansible.jinja_plugins import dialect
+from ..._ansible.variables import Variables
 from .checkout import Kubespray
+from .variables import HostVariables
 
 with suppress(ImportError):  # ansible-core requires it, but ansible-test imports plugins without
     from packaging.requirements import InvalidRequirement, Requirement
@@ -44,9 +47,25 @@ class Toolchain:
     requirements: str = "requirements.txt"
     unfit_settings: tuple[str, ...] = ()
     """Of Ansible: those under which kubespray's roles miss variables."""
+    given_bounds: tuple[str, str] = ("", "")
+    """Those that `-e` puts in place of kubespray's."""
+    skips_assertion: bool = False
+    has_native_types: bool = False
+    spoiled_version: str = ""
+    """The variable that native types turn from a version into a number."""
 
 
-def read_toolchain(kubespray: Kubespray) -> Toolchain:
+def spoiled_version(variables: HostVariables) -> str:
+    """With jinja2_native, 1.33 is no longer a key of the version tables, and the tag 3.10 becomes 3.1."""
+    if not dialect().native:
+        return ""
+    if isinstance(variables.attempt("kube_major_version"), float):
+        return "kube_major_version"
+    return "pod_infra_image_tag" if variables.attempt("pod_infra_image_tag") == 3.1 else ""
+
+
+def read_toolchain(kubespray: Kubespray, command_line: Variables, variables: HostVariables) -> Toolchain:
+    lowest, below = (str(command_line.optional(f"{end}_ansible_version") or "") for end in ("minimal", "maximal"))
     tasks = [kubespray.files.text(f"{role}/{folder}/*") for role in _WORKER_ROLES for folder in ("tasks", "templates")]
     collections = sorted({name for text in tasks for name in _COLLECTION.findall(text)})
     defaults = kubespray.files.text("kubespray?defaults/defaults/main/*")
@@ -58,6 +77,10 @@ def read_toolchain(kubespray: Kubespray) -> Toolchain:
         tuple(name for name in collections if not _has_collection(name)),
         str(kubespray.path / "requirements.txt"),
         tuple(name for name in unusual_settings() if reads_bare_facts or "facts" not in name),
+        (lowest, below),
+        not {"check", "always"}.isdisjoint(option("skip_tags") or ()),
+        dialect().native,
+        spoiled_version(variables),
     )
 
 

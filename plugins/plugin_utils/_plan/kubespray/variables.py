@@ -15,6 +15,7 @@ from ..._ansible.variables import Failure, Variables, flag
 Value = TypeVar("Value")
 
 _UNSET = object()
+_FALSE = ("false", "no", "off", "0")
 
 
 class _Variable(Generic[Value]):
@@ -26,6 +27,7 @@ class _Variable(Generic[Value]):
 
     def __init__(self, convert: Callable[[Any, str], Value], default: object = None, *, required: bool = False) -> None:
         self._convert, self._default, self._required = convert, default, required
+        self.is_switch = convert is _truth
 
     def __set_name__(self, _owner: type, name: str) -> None:
         self._name = name
@@ -118,6 +120,21 @@ class HostVariables(Variables):
             return ""
         return str(value).strip().lstrip("vV")
 
+    def texts_taken_for_true(self) -> list[str]:
+        """The switches that are set to a text such as `false`, which kubespray takes for true."""
+        switches = (name for name, each in vars(HostVariables).items() if getattr(each, "is_switch", False))
+        return [name for name in switches if isinstance(text := self.raw.get(name), str) and text.lower() in _FALSE]
+
+    @property
+    def installs_runtime(self) -> bool:
+        return self.deploy_container_engine and "container-engine" not in (self.ansible_skip_tags or ())
+
+    @property
+    def skips_download_role(self) -> bool:
+        return self.skip_downloads or "download" in (self.ansible_skip_tags or ())
+
+    ansible_skip_tags = _Variable(_as_given)
+
     # Facts
     ansible_connection = _Variable(_text)
     ansible_default_ipv4 = _Variable(_mapping)
@@ -159,6 +176,7 @@ class HostVariables(Variables):
     minimal_node_memory_mb = _Variable(_number, 0)
     ntp_enabled = _Variable(_truth)
     ntp_force_sync_immediately = _Variable(_truth)
+    ping_access_ip = _Variable(_truth)
     skip_http_proxy_on_os_packages = _Variable(_truth)
     supported_os_distributions = _Variable(_texts)
     sysctl_ignore_unknown_keys = _Variable(_flag)
@@ -173,10 +191,12 @@ class HostVariables(Variables):
     download_run_once = _Variable(_truth, required=True)
     download_validate_certs = _Variable(_flag, True, required=True)
     image_arch = _Variable(_text, required=True)
+    image_pull_command_on_localhost = _Variable(_text)
     skip_downloads = _Variable(_truth, required=True)
 
     # Proxies
     additional_no_proxy = _Variable(_text)
+    additional_no_proxy_list = _Variable(_as_given)
     http_proxy = _Variable(_as_given)
     https_proxy = _Variable(_as_given)
     no_proxy = _Variable(_as_given)
@@ -213,6 +233,7 @@ class HostVariables(Variables):
     kube_apiserver_port = _Variable(port_number, 6443, required=True)
     kubeadm_config_api_fqdn = _Variable(_text)
     kubeadm_ignore_preflight_errors = _Variable(_as_given)
+    kubeadm_join_phases_skip = _Variable(_as_given)
     kubeadm_token = _Variable(_text_if_set, _UNSET)
     kubeadm_use_file_discovery = _Variable(_truth, required=True)
     loadbalancer_apiserver = _Variable(_balancer)
@@ -220,6 +241,7 @@ class HostVariables(Variables):
     loadbalancer_apiserver_localhost = _Variable(_truth, required=True)
     loadbalancer_apiserver_port = _Variable(_number, 0)
     populate_loadbalancer_apiserver_to_hosts_file = _Variable(_truth, required=True)
+    populate_localhost_entries_to_hosts_file = _Variable(_truth)
 
     # The kubelet and kube-proxy
     eviction_hard = _Variable(_mapping)

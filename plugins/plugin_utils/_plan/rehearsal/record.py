@@ -12,10 +12,30 @@ from .context import listed
 from .hosts import CONTROLLER_NAMES
 from .machine import INSTALLERS
 from .model import Failure, HostRehearsal, Place, Rendered, Runs
-from .values import Unknown
+from .values import HOLE, Unknown
 
 # Ansible carries these out on the controller, wherever they are delegated.
 _WITHOUT_CONNECTION = ("set_fact", "debug", "assert", "fail", "include_vars", "group_by", "add_host", "pause", "meta")
+
+_REPOSITORY_MODULES = (
+    "apt_repository",
+    "deb822_repository",
+    "yum_repository",
+    "redhat_subscription",
+    "rhsm_repository",
+)
+
+
+def installs_system_packages(place: Place) -> bool:
+    return place.module in INSTALLERS and "system-packages" in place.file.replace("_", "-")
+
+
+def _may_add_repository(place: Place, call: Call) -> bool:
+    if place.module in INSTALLERS:
+        return any("-release" in name for name in listed(call.arguments.get("name")) if isinstance(name, str))
+    path = call.arguments.get("dest") or call.arguments.get("path")
+    writes = isinstance(path, str) and (path.endswith(".repo") or "/sources.list" in path)
+    return (writes or place.module in _REPOSITORY_MODULES) and call.arguments.get("state") != "absent"
 
 
 class Record:
@@ -28,6 +48,10 @@ class Record:
         self._delegates: dict[str, Place] = {}
         self._files: dict[str, str] = {}
         self._packages: dict[str, None] = {}
+        self._repositories: dict[str, str] = {}
+        self._keys: dict[str, None] = {}
+        self._early_repositories: frozenset[str] = frozenset()
+        self._repository_modules: frozenset[str] = frozenset()
         self._modules: dict[str, None] = {}
         self._maybe_loaded: frozenset[str] = frozenset()
         self._sysctls: dict[str, frozenset[str]] = {}
@@ -38,6 +62,10 @@ class Record:
         for call in attempt.calls:
             if place.module == "modprobe":
                 self._maybe_loaded |= {str(call.arguments.get("name"))}
+            if installs_system_packages(place):
+                self._early_repositories = self._repository_modules
+            if _may_add_repository(place, call):
+                self._repository_modules |= {place.module}
             if call.runs is Runs.CERTAINLY:
                 self._call(place, replace(call, may_fail=True) if is_rescued else call)
 
@@ -52,7 +80,16 @@ class Record:
             list(self._failures.values()),
             list(self._undecided),
             self._delegates,
-            Rendered(self._files, tuple(self._packages), tuple(self._modules), self._sysctls),
+            Rendered(
+                self._files,
+                tuple(self._packages),
+                self._repositories
+                | {path: text for path, text in self._files.items() if path.endswith(".repo") and HOLE not in text},
+                tuple(self._keys),
+                self._early_repositories,
+                tuple(self._modules),
+                self._sysctls,
+            ),
             list(dict.fromkeys(self.not_followed)),
         )
 
@@ -70,6 +107,10 @@ class Record:
         names = [name for name in listed(arguments.get("name")) if isinstance(name, str)]
         if place.module in INSTALLERS:
             self._packages |= dict.fromkeys(names)
+        elif place.module == "apt_repository" and isinstance(line := arguments.get("repo"), str):
+            self._repositories[f"{place}.list"] = " ".join(line.split())
+        elif place.module == "apt_key" and isinstance(url := arguments.get("url"), str) and url.startswith("http"):
+            self._keys[url] = None
         elif place.module == "modprobe":
             self._modules |= dict.fromkeys(names)
         elif place.module == "sysctl" and arguments.get("ignoreerrors") in (None, False):

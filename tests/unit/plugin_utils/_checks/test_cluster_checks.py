@@ -14,7 +14,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.capacity import capacity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.health import lasting
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.settings import settings
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.settings import kube_proxy, settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Assumptions
 from tests.lab.certificates import DAY, NOW, certificate
@@ -66,7 +66,7 @@ def said(findings):
         ({"dns_domain": "other"}, "fail dns_domain"),
         ({"dns_domain": "other", "has_dns": False}, "warn dns_domain"),
         ({"runtime_cgroup_driver": "cgroupfs"}, "fail cgroup_driver"),
-        ({"runtime_cgroup_driver": "cgroupfs", "kubelet_cgroup_driver": "cgroupfs"}, "warn cgroup_driver"),
+        ({"runtime_cgroup_driver": "cgroupfs", "kubelet_cgroup_driver": "cgroupfs"}, "pass"),
     ],
 )
 def test_settings(change, expected):
@@ -101,7 +101,7 @@ def test_a_plain_join_with_a_runtime_on_cgroupfs(version, expected):
 def test_capacity(ranges, new, ipam, expected):
     nodes = tuple(Node("n", pod_ranges=each) for each in ranges)
     cluster = ClusterState(nodes=nodes, settings=LiveSettings(node_ranges=(NodeRanges("10.0.0.0/22", 24),)), ipam=ipam)
-    assert said(capacity(nodes, cluster.settings, ipam, (), Scope("", ("new",) * new))) == expected
+    assert said(capacity(nodes, cluster.settings, ipam, (), Scope("", tuple(map(str, range(new)))), {})) == expected
 
 
 @pytest.mark.parametrize(
@@ -120,3 +120,52 @@ def test_certificates(left, expected):
 def test_a_plain_join_to_a_cluster_that_kubespray_built():
     cluster = ClusterState(settings=LiveSettings(client_ca_file="/etc/kubernetes/ssl/ca.crt"))
     assert said(judge_settings(None, cluster, OLD_RUNTIME, "")) == "warn built_by_kubespray"
+
+
+@pytest.mark.parametrize(
+    ("given", "live", "expected"),
+    [("crd", "kvstore", "fail cilium_identities"), ("kvstore", "crd", "warn cilium_identities"), ("crd", "", "pass")],
+)
+def test_where_cilium_keeps_identities(given, live, expected):
+    cluster = replace(CLUSTER, ipam=Ipam(cilium_identities=live))
+    assert said(judge_settings(replace(ASSUMED, cilium_identities=given), cluster, OLD_RUNTIME, "")) == expected
+
+
+@pytest.mark.parametrize(("is_read", "expected"), [(True, "fail no_kube_proxy"), (False, "")])
+def test_a_deleted_kube_proxy(is_read, expected):
+    assert said(kube_proxy(LiveSettings(has_kube_proxy_config=False), is_read=is_read)) == expected
+
+
+def test_a_full_cilium_pool_is_named_by_the_key_of_its_family():
+    ipam = Ipam(cilium_ranges=(NodeRanges("fd00::/120", 120),))
+    (finding,) = capacity([Node("old")], LiveSettings(), ipam, (), Scope("", ("new",)), {})
+    assert "cluster-pool-ipv6-cidr" in finding.fix
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    [
+        *((each, "pass") for each in ("", "all()", 'zone == "a"', "has(zone) && !has(gpu)", "gpu != 'x'")),
+        *(
+            (each, "pass")
+            for each in ("zone in {'b', 'a'}", "gpu not in {}", "has(gpu) && all() || zone ends with 'a'")
+        ),
+        *((each, "fail no_pool") for each in ("!all()", 'zone == "b"', "gpu contains ''", "!!has(gpu)")),
+        ("has(gpu) && (all() || zone starts with 'a')", "fail no_pool"),
+        *(
+            (each, "unknown bad_selector")
+            for each in ("zone = 'a'", "zone == a", "(all()", "all() all()", "zone", "(" * 999)
+        ),
+    ],
+)
+def test_a_calico_pool_must_select_the_node(selector, expected):
+    ipam = Ipam("kdd", calico_pools=(CalicoPool("pool", PODS[0], 26, node_selector=selector),))
+    assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": {"zone": "a"}})) == expected
+
+
+def test_each_host_is_counted_against_the_pools_that_select_it():
+    pools = tuple(CalicoPool(z, f"10.{n}.0.0/26", 26, node_selector=f"zone == '{z}'") for n, z in enumerate("ab"))
+    labels = {"a1": {"zone": "a"}, "a2": {"zone": "a"}, "b1": {"zone": "b"}, "c1": {}}
+    ipam = Ipam("kdd", calico_pools=pools, calico_borrows=False)
+    findings = capacity((), LiveSettings(), ipam, (), Scope("", tuple(labels)), labels)
+    assert (said(findings), findings[0].hosts) == ("fail no_pool, fail no_block, pass", ("c1",))

@@ -13,10 +13,11 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.lefto
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Packages, Source
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import PortResult
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.reach import Lookup
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.clock import clock
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.dns import dns
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.dns import dns, local_proxy
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.identity import identity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.leftovers import leftovers
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.packages import packages
@@ -29,9 +30,11 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.
     ControlPlane,
     KubeletPort,
 )
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.host_state import Membership
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.host_state import LocalName, Membership
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.links import Link
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.machines import KnownMachines, Machine
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.pod_network import PodNetwork
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.tags import LeftOut
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import (
     HOST_RESOLVER,
     KUBE_PROXY,
@@ -46,6 +49,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import
     SystemNeeds,
     Use,
 )
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.rehearsal.model import Rendered
 from tests.lab.certificates import DAY, NOW, certificate
 
 GIB = 1024 * MIB
@@ -148,7 +152,7 @@ def conf(ca=CA, name="w1", **life):
             Leftovers(manifests=("etcd.yaml",), cni_configs=("05-cilium.conflist",)),
             False,
             (),
-            "warn static_pods, warn other_cni",
+            "warn static_pods, fail other_cni",
         ),
         (Leftovers(runtimes={"containerd": ("a",)}), False, (), "pass"),
         (Leftovers(runtimes={"containerd": ("a",), "docker": ("db",)}), False, (), "warn runtime_removed"),
@@ -156,7 +160,7 @@ def conf(ca=CA, name="w1", **life):
 )
 def test_leftovers(found, has_node, ignored, expected):
     needs = Needs(ignored_preflight_errors=ignored, sole_runtime="containerd", network_plugin="calico")
-    assert said(leftovers(needs, found, Membership(CA, "w1", has_node, NOW))) == expected
+    assert said(leftovers(needs, found, Membership(CA, "w1", has_node, NOW), PodNetwork())) == expected
 
 
 @pytest.mark.parametrize(
@@ -271,3 +275,57 @@ def test_kubelet():
 @pytest.mark.parametrize(("size", "expected"), [(1500, "pass"), (9000, "warn differs")])
 def test_mtu(size, expected):
     assert said(mtu(Link("ens3", size), ControlPlane("cp1", "cp1", Link("eth0", 1500)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "network", "expected"),
+    [
+        (("05-old.conf", "10-lab.conf"), {"cluster_files": ("10-lab.conf",)}, "fail other_cni"),
+        (("05-old.conf",), {"cluster_files": ("10-lab.conf",)}, "warn other_cni"),
+        (("00-multus.conf", "10-lab.conf"), {"cluster_files": ("00-multus.conf", "10-lab.conf")}, "pass"),
+        (("01-old.conf",), {"cluster_files": ("05-cilium.conflist",)}, "pass"),
+        ((), {"devices": {"cni0": "10.244.1.1"}, "cluster_devices": ("cni0",)}, "fail other_cni"),
+        ((), {"devices": {"cni0": "10.244.1.1", "flannel.1": "10.244.1.0"}}, "warn other_cni, warn other_cni"),
+        ((), {"devices": {"cni0": "10.233.65.1"}, "cluster_devices": ("cni0",)}, "pass"),
+    ],
+)
+def test_what_another_pod_network_has_left(own, network, expected):
+    seen = PodNetwork(subnets=("10.233.64.0/18", "fd00::/112"), **network)
+    assert said(leftovers(Needs(network_plugin="cni"), Leftovers(cni_configs=own), Membership(), seen)) == expected
+
+
+@pytest.mark.parametrize(
+    ("found", "coming", "expected"),
+    [
+        ({"unresolved": ("socat",)}, (), "fail not_available"),
+        ({"unresolved": ("socat",)}, ("rhsm_repository",), "warn not_available"),
+        ({"unresolved": None}, (), "skip not_resolved"),
+        ({"sources": ()}, ("rhsm_repository", "package"), "fail no_repository"),
+        ({"sources": ()}, ("redhat_subscription",), "warn no_repository"),
+    ],
+)
+def test_packages_that_cannot_be_had(found, coming, expected):
+    seen = replace(Packages(("socat",), sources=(Source("main"),)), **found)
+    assert said(packages(seen, Rendered(early_repositories=frozenset(coming)))) == expected
+
+
+def test_packages_that_a_tag_leaves_out():
+    findings = packages(Packages(("socat",)), None, LeftOut("--skip-tags system-packages", packages=True))
+    assert said(findings) == "skip left_out, warn missing"
+    assert "--skip-tags system-packages" in findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"), [("disabled", "fail module_disabled"), ("ignored", "pass"), ("absent", "pass")]
+)
+def test_a_module_that_kubespray_loads_only_if_it_exists(state, expected):
+    module = KernelModule("br_netfilter", "x", loaded_by_kubespray=True, only_if_it_exists=True)
+    host = System(modules={"br_netfilter": ModuleState(state)})
+    assert said(system(Needs(system=SystemNeeds(modules=(module,))), host, HostFacts({}))) == expected
+
+
+@pytest.mark.parametrize(
+    ("lookup", "expected"), [("hosts_file", ""), ("elsewhere", "warn no_localhost"), ("not_found", "fail no_localhost")]
+)
+def test_the_name_of_the_local_proxy(lookup, expected):
+    assert said(local_proxy(LocalName("localhost", Lookup(lookup)))) == expected

@@ -1,5 +1,7 @@
 import pytest
+from ansible.parsing.dataloader import DataLoader
 
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.variables import Variables
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.kubespray.toolchain import toolchain
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.toolchain import (
@@ -34,7 +36,21 @@ def test_what_a_checkout_asks_for(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    tools = read_toolchain(Kubespray(tmp_path, "", ""))
+    given = Variables(DataLoader(), {"maximal_ansible_version": "2.99.0"})
+    tools = read_toolchain(Kubespray(tmp_path, "", ""), given, given)
+    assert tools.given_bounds == ("", "2.99.0")
     assert (tools.lowest_core, tools.core_below) == ("2.15.5", "2.17.0")
     assert tools.packages == (Package("absent-package", ">=2", ""),)
     assert tools.missing_collections == ("community.absent",)
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"given_bounds": ("", "2.99.0")}, "warn"),
+        ({"given_bounds": ("", "2.18.0")}, "fail"),
+        ({"skips_assertion": True}, "warn"),
+    ],
+)
+def test_a_core_that_the_command_line_lets_through(change, status):
+    assert [each.status.value for each in toolchain(Toolchain("2.19.1", "2.16.4", "2.17.0", **change))] == [status]

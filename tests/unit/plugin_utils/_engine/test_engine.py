@@ -15,6 +15,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine imp
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.inputs import (
     BlockedError,
     Each,
+    FoundBy,
     Host,
     Hosts,
     MissingError,
@@ -154,4 +155,4 @@ def test_a_stage_provides_every_input_of_its_checks(name):
     )
     needed = frozenset().union(*(engine._needs(each.function) for each in judges))  # noqa: SLF001
     only_before_the_join = {ControlPlaneHealth} if name != "pre_scale" else set()
-    assert needed - {*providers_in(name), Run, Host, ExitStack} == only_before_the_join
+    assert needed - {*providers_in(name), Run, Host, FoundBy, ExitStack} == only_before_the_join

@@ -14,7 +14,9 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host import packages
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listeners import Listener
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.packages import Manager, PackageQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.platform import missing_controllers
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_probes import PortResult, probe_ports
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.reach import Lookup
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.repositories import (
     apt_repositories,
     rpm_repositories,
@@ -60,6 +62,8 @@ def test_system(host):
         {
             "/proc/sys/kernel/osrelease": "5.15.0-1030-kvm\n",
             "/proc/meminfo": "MemTotal:         999424 kB\n",
+            "/proc/stat": "cpu  1 2\ncpu0 1 1\ncpu1 0 1\n",
+            "/proc/filesystems": "nodev\toverlay\n",
             "/proc/modules": "nf_tables 249856 0 - Live 0x0\n",
             "/lib/modules/5.15.0-1030-kvm/modules.builtin": "kernel/net/bridge/br_netfilter.ko\n",
             "/lib/modules/5.15.0-1030-kvm/modules.dep": "kernel/vxlan.ko.zst: kernel/ip_vs.ko\nkernel/ipip.ko.xz:\n",
@@ -73,6 +77,7 @@ def test_system(host):
         "vxlan": "present",
         "ipip": "disabled",
         "ip_vs": "absent",
+        "overlay": "present",
     }
     assert to_plain(look(tree, "system", modules=tuple(states)).system) == {
         "init": "init",
@@ -80,6 +85,7 @@ def test_system(host):
         "kernel": "5.15.0-1030-kvm",
         "modules": states,
         "containerd_cgroup_driver": "cgroupfs",
+        "cpus": 2,
     }
 
 
@@ -111,12 +117,19 @@ def test_listeners(host):
             "/proc/net/tcp6": "sl\n" + row("0" * 32 + ":280A", "0A", 13) + row("0" * 32 + ":0016", "0A", 14),
             "/proc/9/comm": "nginx\n",
             "/proc/9/cgroup": "0::/kubepods.slice/x\n",
+            "/proc/8/comm": "python3\n",
+            "/proc/8/cgroup": "1:name=systemd:/system.slice/squatter.service\n0::/\n",
+            "/proc/8/fd/0": "",
             "/proc/9/fd/0": "",
         }
     )
     tree.path("/proc/9/fd/3").symlink_to("socket:[11]")
+    tree.path("/proc/8/fd/3").symlink_to("socket:[13]")
     found = look(tree, "listeners", ports=(6443, 10250)).listeners
-    assert found == (Listener("127.0.0.1", 6443, "nginx", in_pod=True), Listener("::", 10250))
+    assert found == (
+        Listener("127.0.0.1", 6443, "nginx", in_pod=True),
+        Listener("::", 10250, "python3", unit="squatter.service"),
+    )
 
 
 def test_a_part_fails_alone_and_nothing_is_written(host, tmp_path):
@@ -158,7 +171,7 @@ def test_apt_repositories(host):
     )
     dump = 'Acquire::http::Proxy "http://own.test:3128";\nAcquire::http::Proxy::b.test "DIRECT";\n'
     found = apt_repositories(tree, dump, Environment("http://given.test"))
-    assert [(each.urls[:1], each.proxy, each.login) for each in found] == [
+    assert [(each.urls[:1], each.proxies.http_proxy, each.login) for each in found] == [
         (("https://a.test/deb/InRelease",), "http://own.test:3128", Login("me", "pw")),
         ((), "", None),
         (("http://b.test/ubuntu/dists/noble/InRelease",), "", None),
@@ -177,8 +190,8 @@ def test_rpm_repositories(host):
             "[cdn]\nbaseurl=https://cdn.test\nsslclientcert=/x.pem\n[odd]\nbaseurl=http://r.test/$unknown\n",
         }
     )
-    found = rpm_repositories(tree, {"releasever": "9", "basearch": "aarch64"}, Environment())
-    assert [(each.urls, each.proxy, each.optional) for each in found] == [
+    found = rpm_repositories(tree, {"releasever": "9", "basearch": "aarch64"}, None)
+    assert [(each.urls, each.proxies.http_proxy, each.optional) for each in found] == [
         (("http://r.test/pub/rocky/9/aarch64/repodata/repomd.xml",), "http://p.test", False),
         (("https://m.test/?r=9",), "", True),
         ((), "http://p.test", False),
@@ -188,6 +201,7 @@ def test_rpm_repositories(host):
 
 @pytest.mark.parametrize(("wanted", "age", "asked"), [("socat", 0, True), ("curl", 90000, True), ("curl", 0, False)])
 def test_repositories_are_asked_only_if_apt_would(host, tmp_path, monkeypatch, wanted, age, asked):
+    monkeypatch.setattr(packages, "unresolved_debs", lambda *_arguments, **_options: ())
     monkeypatch.setattr(packages, "output_of", lambda *_arguments, **_options: "")
     (tmp_path / "mirror").mkdir()
     with Mirror(tmp_path / "mirror") as mirror:
@@ -215,8 +229,70 @@ def test_a_held_lock_is_seen(host):
     assert not look(tree, "packages", packages=question).packages.lock_holder
 
 
-def test_knocks():
+def test_port_probes():
     with reserved_port() as port:
         assert probe_ports(["127.0.0.1"], 20, port) == {"127.0.0.1": PortResult.CLOSED}
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert probe_ports(["127.0.0.1"], 20, server.getsockname()[1]) == {"127.0.0.1": PortResult.OPEN}
+
+
+@pytest.mark.parametrize(("proxy", "expected"), [(None, "http://own.test"), ("", ""), ("http://new.test",) * 2])
+def test_kubespray_replaces_or_deletes_only_the_proxy_of_dnf_conf(host, proxy, expected):
+    repositories = "[a]\nbaseurl=http://a.test\n[b]\nbaseurl=http://b.test\nproxy=http://b.proxy\n"
+    tree = host({"/etc/dnf/dnf.conf": "[main]\nproxy=http://own.test\n", "/etc/yum.repos.d/r.repo": repositories})
+    assert [each.proxies.http_proxy for each in rpm_repositories(tree, {}, proxy)] == [expected, "http://b.proxy"]
+
+
+@pytest.mark.parametrize(("program", "names"), [("dnf-3", ["dead", "dear"]), ("dnf5", ["dear", "distro"])])
+def test_only_dnf5_has_overrides(host, program, names):
+    tree = host(
+        {
+            f"/usr/bin/{program}": "",
+            "/etc/yum.repos.d/r.repo": "[dead]\nbaseurl=http://a.test\n[dear]\nbaseurl=http://b.test\n",
+            "/usr/share/dnf5/repos.d/d.repo": "[distro]\nbaseurl=http://c.test\n",
+            "/etc/dnf/repos.override.d/10.repo": "[de*]\nenabled=0\n",
+            "/usr/share/dnf5/repos.override.d/10.repo": "[distro]\nenabled=0\n",
+            "/usr/share/dnf5/repos.override.d/20.repo": "[dear]\nenabled=1\n[new]\nbaseurl=http://d.test\n",
+        }
+    )
+    tree.path("/usr/bin/dnf").symlink_to(program)
+    assert [each.name.split()[0] for each in rpm_repositories(tree, {}, None)] == names
+
+
+def test_repositories_that_kubespray_adds_are_tried_with_their_keys(host, tmp_path):
+    (tmp_path / "mirror").mkdir()
+    with Mirror(tmp_path / "mirror") as mirror:
+        mirror.put("docker/repodata/repomd.xml")
+        added = {"/etc/yum.repos.d/docker.repo": f"[docker]\nbaseurl={mirror.url}/docker\nenabled=0\n"}
+        question = PackageQuestion(Manager.DNF, added=added, keys=(f"{mirror.url}/gpg",))
+        found = look(host({"/etc/yum.repos.d/own.repo": "[own]\n"}), "packages", packages=question).packages
+    assert [each.failure and each.failure.http_status for each in found.sources] == [404, None]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "expected"),
+    [("127.0.0.1 me OWN.invalid # x\n", Lookup.HOSTS_FILE), ("127.0.0.1 me # localhost\n", Lookup.ELSEWHERE)],
+)
+def test_a_name_in_the_hosts_file(host, hosts, expected):
+    name = "own.invalid" if expected is Lookup.HOSTS_FILE else "localhost"
+    assert look(host({"/etc/hosts": hosts}), "own_name", own_name=name).own_name is expected
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a raw socket needs root")
+def test_the_loopback_address_answers_a_ping(host):
+    assert look(host({}), "ping", pinged="127.0.0.1").ping is True
+
+
+@pytest.mark.parametrize(
+    ("version", "files", "missing"),
+    [
+        (2, {"/sys/fs/cgroup/cgroup.controllers": "cpuset cpu io pids\n"}, ("memory",)),
+        (
+            1,
+            {"/proc/cgroups": "#a b c enabled\ncpu 1 1 1\ncpuacct 1 1 1\ncpuset 2 1 1\nmemory 0 1 0\npids 3 1 1\n"},
+            ("devices", "freezer", "memory"),
+        ),
+    ],
+)
+def test_cgroup_controllers(host, version, files, missing):
+    assert missing_controllers(host(files), version) == missing

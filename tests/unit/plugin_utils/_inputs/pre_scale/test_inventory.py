@@ -139,3 +139,39 @@ def test_new_hosts_behind_one_nat_address(set_up):
 def test_the_address_of_a_silent_host_is_not_passed(set_up):
     del set_up.addresses["new"]
     assert set_up.problems("inventory.address") == {("unknown", "blocked")}
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        (
+            {"node_labels": {"node-role.kubernetes.io/a": "", "b": '""', "c": True}, "node_taints": ["a:NoExecute"]},
+            None,
+        ),
+        ({"node_labels": {"team": "a b"}}, ("fail", "bad_value")),
+        ({"node_labels": {"Upper.Case/a": "b"}}, ("fail", "bad_value")),
+        ({"node_labels": {"a": "x" * 64}}, ("fail", "bad_value")),
+        ({"node_taints": ["gpu=true"]}, ("fail", "bad_value")),
+        ({"node_taints": ["gpu=true:Noschedule"]}, ("fail", "bad_value")),
+        ({"node_taints": "gpu=true:NoSchedule"}, ("warn", "ignored")),
+        ({"deploy_container_engine": "false"}, ("warn", "text_for_switch")),
+    ],
+)
+def test_values_that_kubespray_does_not_check(set_up, variables, expected):
+    set_up.variables = variables
+    assert set_up.problems("inventory.settings") == ({expected} if expected else set())
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [({"ip6": "FD00:0::9"}, set()), ({"ip6": "fd00::8"}, {("fail", "not_on_host")}), ({}, {("fail", "no_address")})],
+)
+def test_the_second_family_is_judged_too(set_up, variables, expected):
+    set_up.variables, set_up.facts = {"ipv6_stack": True, **variables}, {"all_ipv6_addresses": ["fd00::9"]}
+    assert set_up.problems("inventory.address") == expected
+
+
+def test_a_control_plane_outside_the_limit_has_the_paths_of_k8s_cluster(set_up):
+    set_up.declares_cluster, set_up.group_variables = False, {"k8s_cluster": {"bin_dir": "/opt/own"}}
+    planner = set_up.start().planner
+    assert (planner.as_member("cp1").bin_dir, planner.variables("cp1").bin_dir) == ("/opt/own", "/usr/local/bin")

@@ -1,0 +1,89 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""Whether the container runtime would accept its configuration, and could store images on this host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
+from ....module_utils._core.tables import at, table_at
+from ....module_utils._core.versions import Version, find_version
+from ....module_utils._core.wording import counted, some
+from ....module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, default_runtime
+from ....module_utils._probes.host.storage import Volume
+from ....module_utils._probes.host.system import ModuleState, System
+from ..._engine.checks import check
+from ..._inputs.pre_scale.host_state import OVERLAY, Volumes
+from ..._plan.needs import Directory, Needs, Use
+from ..._plan.runtime import RuntimeFiles
+from .system import lacking_module
+
+_NO_OVERLAY_ON = ("overlay", "aufs", "ecryptfs", "nfs", "nfs4", "cifs", "smb3", "vfat", "exfat", "9p")
+
+
+@check(
+    "host.runtime",
+    "The runtime accepts the configuration that kubespray writes, and its snapshotter suits the host.",
+    fix="Correct `containerd_extra_args` or the variable that is named. Put the runtime's storage on ext4 or XFS, or "
+    "choose another `containerd_snapshotter`.",
+)
+def runtime(files: RuntimeFiles, needs: Needs, host: System, volumes: Volumes) -> Iterator[Finding]:
+    storage = [each for each in needs.directories if each.use is Use.IMAGES]
+    return or_else(
+        passed(f"the runtime's configuration will do ({counted(len(files.read), 'file')})"),
+        _syntax(files),
+        _containerd(files) if files.containerd_file else (),
+        _overlay(host) if files.snapshotter == "overlayfs" else (),
+        *(_file_system(files.snapshotter, each, volumes[each.path]) for each in storage),
+    )
+
+
+def _syntax(files: RuntimeFiles) -> Iterator[Finding]:
+    for path, seen in files.malformed.items():
+        fix = "correct the variable that goes into that line, such as containerd_extra_args or a value with a quote"
+        yield problem(Status.FAIL, "malformed", f"{path}, as kubespray will write it, {seen}", fix=fix, subject=path)
+
+
+def _containerd(files: RuntimeFiles) -> Iterator[Finding]:
+    def refused(key: str, seen: str, fix: str) -> Finding:
+        message = f"{files.containerd_file} will have {seen}; containerd then does not load its CRI plugin"
+        return problem(Status.FAIL, "refused", message, fix=fix, subject=key)
+
+    registry, runtimes = table_at(files.cri, "registry"), table_at(files.cri, "containerd", "runtimes")
+    move = "move it from containerd_extra_args to containerd_registries_mirrors"
+    if registry.get("config_path") and registry.get("mirrors"):
+        yield refused("registry.mirrors", "registry.mirrors beside config_path", move)
+    # containerd 2, which has this table, no longer reads the setting.
+    has_tls = any(at(each, "tls") is not None for each in table_at(registry, "configs").values())
+    if registry.get("config_path") and has_tls and "pinned_images" not in files.cri:
+        yield refused("registry.configs.tls", "TLS settings in registry.configs beside config_path", move)
+    if default_runtime(files.cri) not in (*runtimes, "runc"):
+        seen = f"the default runtime {default_runtime(files.cri)}, and no runtime of that name"
+        yield refused("default_runtime_name", seen, "add it to containerd_additional_runtimes")
+    if files.ignored:
+        message = f"containerd 2 ignores {some(files.ignored)} under {OLD_CRI_PLUGIN} in {files.containerd_file}"
+        fix = "use the table names of containerd 2 in containerd_extra_args; for mirrors, containerd_registries_mirrors"
+        yield problem(Status.WARN, "ignored", message, fix=fix, subject=OLD_CRI_PLUGIN)
+
+
+def _overlay(host: System) -> Iterator[Finding]:
+    if host.modules[OVERLAY] not in (ModuleState.PRESENT, ModuleState.UNLISTED):
+        yield lacking_module(Status.FAIL, OVERLAY, host.modules[OVERLAY], host, "the runtime to start a container")
+
+
+def _file_system(snapshotter: str, storage: Directory, volume: Volume) -> Iterator[Finding]:
+    status, kind, zfs = Status.FAIL, volume.kind, find_version(volume.zfs_version)
+    if snapshotter in ("zfs", "btrfs"):
+        is_fit = kind in (snapshotter, "")
+    elif snapshotter == "overlayfs" and kind == "zfs":
+        status, is_fit = Status.FAIL if zfs else Status.WARN, bool(zfs and zfs >= Version(2, 2))
+        kind = f"ZFS {zfs or 'that may be older than 2.2'}"
+    else:
+        is_fit = snapshotter != "overlayfs" or not (kind in _NO_OVERLAY_ON or volume.lacks_file_types)
+        kind += " without ftype=1" if volume.lacks_file_types else ""
+    if not is_fit:
+        message = f"{storage.path} is on {kind} ({volume.mount}), where the snapshotter {snapshotter} cannot work"
+        fix = f"point {storage.variable} at ext4 or XFS with ftype=1, or choose another snapshotter, such as native"
+        yield problem(status, "snapshotter", message, fix=fix, subject=storage.path)

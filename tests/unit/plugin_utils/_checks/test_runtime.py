@@ -1,0 +1,63 @@
+import pytest
+
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.runtime import runtime
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Directory, Needs, Use
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.runtime import runtime_files
+
+OLD, IMAGES = 'plugins."io.containerd.grpc.v1.cri"', 'plugins."io.containerd.cri.v1.images"'
+FIRST = f'version = 2\n[{OLD}.registry]\nconfig_path = "/certs.d"\n'
+SECOND = f'version = 3\n[{IMAGES}.pinned_images]\nsandbox = "p"\n[{IMAGES}.registry]\nconfig_path = "/certs.d"\n'
+
+
+def said(text=FIRST, path="/etc/containerd/config.toml", overlay="present", **volume):
+    needs = Needs(directories=(Directory("/images", Use.IMAGES, variable="containerd_storage_dir"),))
+    volumes = {"/images": Volume("/", 1, 1, 1, **{"kind": "ext4", **volume})}
+    files = runtime_files({path: text, "/etc/other.toml": "not toml"}, "/etc/containerd")
+    findings = runtime(files, needs, System(modules={"overlay": ModuleState(overlay)}), volumes)
+    assert "hunter2" not in repr(findings)
+    return ", ".join(f"{each.status.value} {each.cause}".strip() for each in findings)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (FIRST + f'[{OLD}.registry.configs."a".auth]\npassword = "hunter2"', "pass"),
+        (FIRST + f'[{OLD}.registry.configs."a".auth]\npassword = "hunter2"x"', "fail malformed"),
+        (FIRST + f"[{OLD}.registry]", "fail malformed"),
+        (FIRST + f'[{OLD}.registry.mirrors."a"]\nendpoint = []', "fail refused"),
+        (FIRST + f'[{OLD}.registry.configs."a".tls]', "fail refused"),
+        (SECOND + f'[{IMAGES}.registry.configs."a".tls]', "pass"),
+        (SECOND + f'[{IMAGES}.registry.mirrors."a"]\nendpoint = []', "fail refused"),
+        (SECOND + f'[{OLD}.registry.mirrors."a"]\nendpoint = []', "warn ignored"),
+        (FIRST + f'[{OLD}.containerd]\ndefault_runtime_name = "nvidia"', "fail refused"),
+        (FIRST + f'[{OLD}.containerd]\ndefault_runtime_name = "a"\n[{OLD}.containerd.runtimes.a]', "pass"),
+    ],
+)
+def test_containerds_configuration(text, expected):
+    assert said(text) == expected
+
+
+def test_the_files_of_other_runtimes():
+    assert said('{"a": 1,}', "/etc/docker/daemon.json") == "fail malformed"
+    assert said("[crio]", "/etc/crio/crio.conf", kind="nfs4") == "fail snapshotter"
+
+
+@pytest.mark.parametrize(
+    ("snapshotter", "host", "expected"),
+    [
+        ("overlayfs", {"kind": "overlay"}, "fail snapshotter"),
+        ("overlayfs", {"kind": "xfs"}, "pass"),
+        ("overlayfs", {"kind": "xfs", "lacks_file_types": True}, "fail snapshotter"),
+        ("overlayfs", {"kind": "zfs", "zfs_version": "2.1.5-1ubuntu6"}, "fail snapshotter"),
+        ("overlayfs", {"kind": "zfs", "zfs_version": "2.2.2-0"}, "pass"),
+        ("overlayfs", {"kind": "zfs"}, "warn snapshotter"),
+        ("overlayfs", {"overlay": "ignored"}, "fail module_disabled"),
+        ("overlayfs", {"overlay": "absent"}, "fail module_absent"),
+        ("native", {"kind": "overlay", "overlay": "absent"}, "pass"),
+        ("zfs", {}, "fail snapshotter"),
+    ],
+)
+def test_the_snapshotter(snapshotter, host, expected):
+    assert said(FIRST + f'[{OLD}.containerd]\nsnapshotter = "{snapshotter}"', **host) == expected
