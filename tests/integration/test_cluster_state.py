@@ -1,10 +1,12 @@
 """The cluster's settings, pools and clock, read from a real API server."""
 
+import time
 from urllib.parse import urlsplit
 
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.fingerprints import fingerprint
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.events import read_warnings
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import NodeRanges
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.state import ClusterQuestion, read_cluster
@@ -54,7 +56,9 @@ def configure(cluster):
 
 
 def room_for(cluster, new):
-    return capacity(cluster.nodes, cluster.settings, cluster.ipam, cluster.daemonsets, Scope("", ("new",) * new))
+    return capacity(
+        cluster.nodes, cluster.settings, cluster.ipam, cluster.daemonsets, Scope("", tuple(map(str, range(new)))), {}
+    )
 
 
 def test_what_kubeadm_wrote(read):
@@ -122,3 +126,25 @@ def test_a_wrong_clock(cluster, monkeypatch):
     seen = read_clock(Endpoint(server.hostname, server.port, ""), 60)
     (served,) = certificates(seen.certificate)
     assert seen.now < served.not_before < seen.now - seen.offset < served.not_after
+
+
+def test_only_the_events_of_this_node_are_quoted(cluster, create):
+    def warn(name, node, age):
+        when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - age))
+        about = {"kind": "Node", "name": node}
+        create(
+            "/api/v1/namespaces/default/events",
+            name,
+            involvedObject=about,
+            type="Warning",
+            reason="R",
+            message=name,
+            lastTimestamp=when,
+        )
+
+    warn("earlier", "reborn", 60)
+    warn("gone", "deleted", 0)
+    create("/api/v1/nodes", "reborn")
+    warn("own", "reborn", 0)
+    with through_kubectl(str(cluster.bin / "kubectl"), str(cluster.admin_conf), 60) as api:
+        assert read_warnings(api, ["reborn", "deleted"]) == {"reborn": ("event R: own",)}

@@ -33,11 +33,11 @@ def installed(tmp_path_factory):
 
 @pytest.fixture
 def pre_scale(lab, host, installed, tmp_path):
-    def run(variables=None, *arguments, source="tarball", user="root", edit=lambda inventory: None):
+    def run(variables=None, *arguments, source="tarball", user="root", edit=lambda inventory: None, env=None):
         inventory = lab.write_inventory(tmp_path / "inventory", [host], variables, user=user)
         edit(inventory)
         command = ("-i", inventory, "-b", "scaleguard.kube.pre_scale", "--limit", host.name, *arguments)
-        return lab.playbook(*command, home=tmp_path, collections=installed[source], timeout=180)
+        return lab.playbook(*command, home=tmp_path, collections=installed[source], env=env or {}, timeout=180)
 
     yield run
     host.unblock()
@@ -47,7 +47,7 @@ def entries(run):
     """The console's problems, by status and check."""
     found = re.findall(r"^(FAIL|WARN|UNKNOWN) +(\S+) .*\n((?:      .*\n)+)", run.stdout, re.MULTILINE)
     assert all("      fix: " in text for _status, _check, text in found)
-    assert run.exit_code == (2 if found else 0), run.output
+    assert run.exit_code == 2 * any(status != "WARN" for status, _check, _text in found), run.output
     return {(status, check): text for status, check, text in found}
 
 
@@ -118,6 +118,53 @@ def test_a_bastion_and_sudo(pre_scale, lab, host):
 
     host.block_incoming(22, source=network.address(network.CONTROLLER))
     assert entries(pre_scale(user=SUDO_USER, edit=add_bastion)) == {}
+
+
+def test_what_the_tags_leave_out_is_not_demanded(pre_scale, lab, host):
+    variables = {"dl_k8s_io_url": f"{lab.mirror.files_without('kubelet')}/k8s", "minimal_node_memory_mb": 10**7}
+    host.run("cp /var/lib/dpkg/status /run/status; sed -i 's/^Package: conntrack$/Package: x/' /var/lib/dpkg/status")
+    try:
+        stopped = entries(pre_scale(variables))
+        left_out = entries(pre_scale(variables, "--skip-tags", "system-packages,download,asserts"))
+    finally:
+        host.run("cp /run/status /var/lib/dpkg/status")
+    assert set(stopped) == {("FAIL", "artifact.file"), ("FAIL", "host.packages"), ("FAIL", "host.system")}
+    assert set(left_out) == {("WARN", "host.packages"), ("WARN", "host.system")}
+
+
+def test_native_types_are_one_failure(pre_scale):
+    assert list(entries(pre_scale(env={"ANSIBLE_JINJA2_NATIVE": "true"}))) == [("FAIL", "kubespray.toolchain")]
+
+
+def test_a_name_that_only_kubesprays_servers_may_know(pre_scale):
+    variables = {"dl_k8s_io_url": "http://upstream.lab/k8s", "dns_mode": "manual", "manual_dns_server": "10.233.0.3"}
+    later = {"nameservers": [network.address(network.MIRROR)], "resolvconf_mode": "host_resolvconf"}
+    assert ("FAIL", "artifact.file") in entries(pre_scale(variables))
+    assert list(entries(pre_scale(variables | later))) == [("WARN", "artifact.file")]
+
+
+def test_a_mirror_in_additional_no_proxy_list_is_asked_directly(pre_scale):
+    variables = {"http_proxy": f"http://{mirror.NAME}:81", "additional_no_proxy_list": [mirror.NAME]}
+    assert entries(pre_scale(variables)) == {}
+
+
+def test_a_controller_without_a_runtime(pre_scale, tmp_path):
+    variables = {"download_run_once": True, "download_localhost": True, "download_cache_dir": str(tmp_path / "cache")}
+    found = entries(pre_scale(variables | {"image_pull_command_on_localhost": "/absent/nerdctl pull"}))
+    assert "/absent/nerdctl, which it lacks" in found["FAIL", "artifact.cache"]
+
+
+def test_dockers_repository_and_key_are_tried(pre_scale):
+    base = f"{mirror.FILES_URL}/no-docker"
+    variables = {
+        "container_manager": "docker",
+        "docker_debian_repo_base_url": base,
+        "docker_debian_repo_gpgkey": f"{base}/gpg",
+    }
+    run = pre_scale(variables)
+    assert ("FAIL", "host.packages") in entries(run)
+    assert f"key at {base}/gpg" in run.stdout
+    assert "bookworm in roles/container-engine/docker" in run.stdout
 
 
 def test_secrets_reach_neither_the_output_nor_the_journals_nor_the_fact_cache(pre_scale, lab, host, tmp_path):

@@ -1,0 +1,22 @@
+---
+minor_changes:
+  - pre_scale - the new check ``host.kubelet`` fails on a flag or gate that this kubelet lacks, and on reservations that exceed the host.
+  - pre_scale - the new check ``host.runtime`` fails on a configuration that the runtime refuses, and on a snapshotter that does not suit the host.
+  - pre_scale - ``host.packages`` asks apt or dnf for each missing package, and tries the repositories and keys that kubespray adds.
+  - pre_scale - ``network.api`` tells a path that drops large packets, with the cause ``path_mtu``.
+  - pre_scale - ``inventory.address`` judges ``ip6`` and kubespray's ping, and ``inventory.settings`` labels, taints and a switch that is a text.
+  - pre_scale - ``host.dns`` needs ``localhost`` for the local API proxy, ``version.platform`` the cgroup controllers, and ``host.ports`` names the unit.
+  - pre_scale - ``cluster.settings`` compares Cilium's identity mode, and needs the ConfigMap ``kube-proxy`` where scale.yml reads it.
+  - pre_scale - ``artifact.cache`` needs a container runtime on the controller, where ``download_localhost`` pulls an image.
+  - post_scale - it names a refused kubelet option, too large a reservation, a refused runtime configuration, the snapshotter, localhost and the path MTU.
+bugfixes:
+  - pre_scale - it honours ``--tags``, ``--skip-tags``, ``additional_no_proxy_list``, ``kubeadm_join_phases_skip`` and ``-e maximal_ansible_version``.
+  - pre_scale - a control plane outside the limit gets the paths from ``group_vars/k8s_cluster``, also where the inventory does not declare that group.
+  - pre_scale - ``jinja2_native`` gives one finding of ``kubespray.toolchain``, in place of wrong ones of ``version.pin``.
+  - pre_scale - a name that does not resolve only warns where kubespray adds ``nameservers``, as does a RHEL host that it will register.
+  - pre_scale - ``network.discovery`` fails on 401 with discovery by file too. For 403 its fix names ``remove_anonymous_access``.
+  - pre_scale - ``host.leftovers`` fails on a CNI file that sorts before the cluster's own, and knows the devices of another pod network.
+  - pre_scale - ``host.packages`` drops the proxy of ``dnf.conf`` as kubespray does, and reads the overrides of dnf5.
+  - pre_scale - ``cluster.capacity`` counts only the Calico pools that select a host, and ``host.storage`` knows ``imagefs.inodesFree``.
+  - pre_scale - ``host.system`` fails where modprobe refuses ``br_netfilter``. ``cluster.settings`` no longer takes kubeadm's default for the cgroup driver.
+  - post_scale - it quotes no event of an earlier Node of the same name.
