@@ -32,7 +32,7 @@ def kubelet_gate_dropped(new: Newcomer) -> None:
     new.set(kubelet_feature_gates=["AppArmor=true"])
 
 
-@broken("host.kubelet", "over_reserved", party="kubelet", only_with_kubespray=_RENDERED, afterwards="over_reserved")
+@broken("host.kubelet", "over_reserved", only_with_kubespray=_RENDERED, afterwards="over_reserved")
 def memory_over_reserved(new: Newcomer) -> None:
     """`kube_memory_reserved` is above the host's memory (preloaded)."""
     preload(new)
