@@ -80,7 +80,7 @@ def apt_repositories(
 
 
 def _apt_sources(files: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
-    for file in (name for name in files if name.endswith(".list")):
+    for file in (name for name in files if not name.endswith(".sources")):
         for base, suite in re.findall(r"^\s*deb(?:-src)?\s+(?:\[.*?\]\s*)?(\S+)\s+(\S+)", files[file], re.MULTILINE):
             yield file, base, suite
     for file in (name for name in files if name.endswith(".sources")):

@@ -53,6 +53,8 @@ def _fix(stop: Stop) -> str:
     fault, sources = stop.failure.fault, stop.failure.sources
     own = [each for each in sources if each.is_users]
     in_kubespray = f"{fault.template}:{fault.line}" if fault.template else str(stop.failure.place)
+    if fault.host and not stop.defect:
+        return f"set {fault.name} in the inventory; if it is a fact, run playbooks/facts.yml without --limit first"
     if fault.key and own:
         return f"add {fault.key} to {_named(own[0])}"
     if stop.defect:

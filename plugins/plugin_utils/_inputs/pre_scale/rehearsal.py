@@ -27,14 +27,18 @@ from ..run import Run
 from .peers import Peers
 
 _SECONDS, _SECONDS_PER_HOST = 60, 2
-# By check: the variables of which it judges what kubespray asserts, and says more.
+# By a variable that an assertion reads: the check that judges the same and says more, and its causes for that.
 _JUDGED_BY = {
-    "kubespray.toolchain": {"ansible_version"},
-    "inventory.facts": {"uncached_hosts"},
-    "inventory.address": {"ansible_all_ipv4_addresses"},
-    "inventory.groups": {"groups", "inventory_hostname"},
-    "host.system": {"ansible_service_mgr", "ansible_distribution", "ansible_memtotal_mb", "ansible_kernel"},
-    "artifact.cache": {"download_run_once"},
+    "ansible_version": ("kubespray.toolchain", "ansible_version"),
+    "uncached_hosts": ("inventory.facts", "*"),
+    "ansible_all_ipv4_addresses": ("inventory.address", "not_on_host"),
+    "groups": ("inventory.groups", "*"),
+    "inventory_hostname": ("inventory.groups", "*"),
+    "ansible_service_mgr": ("host.system", "no_systemd"),
+    "ansible_distribution": ("host.system", "distribution"),
+    "ansible_memtotal_mb": ("host.system", "memory"),
+    "ansible_kernel": ("host.system", "old_kernel"),
+    "download_run_once": ("artifact.cache", "settings"),
 }
 
 RehearsalCall = NewType("RehearsalCall", Call[Rehearsal])
@@ -148,12 +152,13 @@ def _stop(failure: Failure, host: str, run: Run, found_by: FoundBy, *, is_new: b
         return [each for each in found if each.status is Status.FAIL and (not each.hosts or host in each.hosts)]
 
     names = {name.replace(FACT, "ansible_") for name in failure.reads}
-    checks = [check for check, judged in _JUDGED_BY.items() if names & judged and fault.cause in (ASSERTION, FAIL_TASK)]
-    checks += (
+    judges = [each for name, each in _JUDGED_BY.items() if name in names and fault.cause in (ASSERTION, FAIL_TASK)]
+    judged = (each for check, cause in judges for each in failed(check) if cause in ("*", each.cause))
+    checks = (
         ["kubespray.toolchain"] if fault.cause == NOT_BOOLEAN or spoiled_version(run.planner.variables(host)) else []
     )
     checks += ["inventory.groups", "inventory.facts"] if fault.host or fault.name.startswith("groups") else []
     reads_pin = any(name.endswith(("_version", "_arch")) for name in names)
     pins = [each for each in failed("version.pin") if each.subject in names] if reads_pin else []
     is_accepted = validates(failure.place) and "inventory.settings" in warn_only
-    return Stop(failure, host, next(chain(pins, *map(failed, checks)), None), is_accepted=is_accepted)
+    return Stop(failure, host, next(chain(pins, judged, *map(failed, checks)), None), is_accepted=is_accepted)

@@ -217,7 +217,8 @@ class Expressions:
         if changes and unsure:
             self._forget(owner)
             return SOMETHING
-        method = getattr(owner, node.attr, None)
+        # Before core 2.19 the text of a fact is of a class with methods of its own, which only keep its type.
+        method = getattr(str.__getitem__(owner, slice(None)) if isinstance(owner, str) else owner, node.attr, None)
         if isinstance(owner, Unknown | Partial | View) or (method and not isinstance(method, BuiltinMethodType)):
             return UNKNOWN
         if method is None:

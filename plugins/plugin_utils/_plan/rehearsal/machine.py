@@ -21,7 +21,7 @@ from ..._ansible.variables import flag
 from .attempt import Call
 from .context import listed
 from .model import Runs
-from .values import HOLE, Partial, Unknown, gap_in
+from .values import HOLE, SOMETHING, UNKNOWN, Partial, Unknown, gap_in
 
 INSTALLERS = ("package", "apt", "dnf", "dnf5", "yum", "zypper")
 _ABSENT = "-"
@@ -52,6 +52,8 @@ class Machine:
             return self._stat(
                 str(arguments.get("path") or arguments.get("name")), follows=flag(arguments.get("follow"))
             )
+        if module == "slurp" and self._kind(normpath(str(arguments.get("src") or arguments.get("path")))) == _ABSENT:
+            return {"changed": False, **dict.fromkeys(("failed", "msg"), SOMETHING), "failed_when_result": UNKNOWN}
         if module == "find":
             return Partial(matched=0, files=[]) if self._finds_nothing(arguments) else None
         match str(arguments.get(FREE_FORM) or arguments.get("cmd")).split() if module in _COMMANDS else ():

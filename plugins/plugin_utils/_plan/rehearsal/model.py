@@ -68,7 +68,7 @@ class Rendered:
     """By their paths on the host. They may hold secrets."""
     packages: tuple[str, ...] = ()
     repositories: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The files of the package repositories that are added, and the addresses of their keys."""
+    """The package repositories that are added, by their file or task; and the addresses of their keys."""
     keys: tuple[str, ...] = field(default=(), repr=False)
     early_repositories: frozenset[str] = frozenset()
     """The modules by which repositories may have been added or enabled when the system packages are installed."""

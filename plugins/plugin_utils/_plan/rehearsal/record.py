@@ -108,7 +108,7 @@ class Record:
         if place.module in INSTALLERS:
             self._packages |= dict.fromkeys(names)
         elif place.module == "apt_repository" and isinstance(line := arguments.get("repo"), str):
-            self._repositories[f"{place}.list"] = " ".join(line.split())
+            self._repositories[str(place)] = " ".join(line.split())
         elif place.module == "apt_key" and isinstance(url := arguments.get("url"), str) and url.startswith("http"):
             self._keys[url] = None
         elif place.module == "modprobe":

@@ -97,3 +97,8 @@ def test_a_unit_is_active_until_a_task_touches_it(machine):
     assert (code("ssh"), code("NetworkManager.service")) == (0, 3)
     machine.change("service", call(name="ssh", state="stopped"), is_said_not_to=False)
     assert code("ssh") is None
+
+
+def test_a_file_that_is_absent_has_no_content(machine):
+    assert "content" not in machine.result_of("slurp", call(src="/etc/cni/net.d/10-calico.conflist"))
+    assert machine.result_of("slurp", call(src="/etc/fstab")) is None

@@ -297,3 +297,16 @@ def test_after_what_was_not_followed_an_old_value_only_warns(rehearse, tasks, fi
 )
 def test_the_search_goes_on_after(rehearse, tasks, files):
     assert said(rehearse(f"- debug:\n{tasks}", files, secret="PLANTED")) == [("fail", "undefined")]
+
+
+def test_a_method_of_a_fact_is_called(rehearse, set_up):
+    set_up.facts = {"kernel": "5.4.0-1", "architecture": "x86_64", "system": "Linux"}
+    tasks = "- setup:\n- assert: {that: \"ansible_kernel.split('-')[0] is version('99.0', '>=')\"}"
+    assert said(rehearse(tasks)) == [("fail", "assertion")]
+
+
+def test_an_unrelated_failure_of_another_check_hides_nothing(rehearse, set_up):
+    set_up.facts = {"kernel": "5.4.0-1", "architecture": "x86_64", "system": "Linux"}
+    findings = rehearse("- setup:\n- assert: {that: ansible_kernel == 'x'}", minimal_node_memory_mb=10**6)
+    assert said(findings) == [("fail", "assertion")]
+    assert set_up.problems("host.system") == {("fail", "memory")}
