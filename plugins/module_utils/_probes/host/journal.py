@@ -29,7 +29,7 @@ def telling(journal: Iterable[str], unit: str, most: int) -> tuple[str, ...]:
     """The errors of the unit's last start, or why the start before it ended, if this one has said nothing yet."""
     lines: list[str] = []
     restarted = False
-    for line in journal:
+    for line in _since_start(list(journal)):
         klog, logrus = _KLOG.match(line), _LOGRUS.match(line)
         if _STARTED.match(line):
             restarted = True
@@ -43,6 +43,12 @@ def telling(journal: Iterable[str], unit: str, most: int) -> tuple[str, ...]:
             lines = [*([] if restarted else lines), line[header.end() :] if header else line]
             restarted = False
     return tuple(f"{unit}: {line}" for line in last_distinct(lines, most))
+
+
+def _since_start(journal: list[str]) -> list[str]:
+    """containerd loads its plugins before systemd calls it started, so its own first line counts."""
+    starts = [place for place, line in enumerate(journal) if 'msg="starting containerd"' in line]
+    return [line for line in journal[starts[-1] :] if not _STARTED.match(line)] if starts else journal
 
 
 def last_words(journal: Iterable[str], unit: str) -> tuple[str, ...]:

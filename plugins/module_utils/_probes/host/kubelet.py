@@ -88,8 +88,7 @@ def _read(question: KubeletQuestion) -> Kubelet:
     written = filter(tree.has, (f"{question.config_dir}/kubelet.env", "/var/lib/kubelet/kubeadm-flags.env"))
     since = min((tree.path(name).stat().st_mtime for name in written), default=0)
     own = _journal("kubelet", since, question.timeout)
-    of_runtime = _journal(runtime.name, 0, question.timeout) if runtime else []
-    last_start = telling(of_runtime, runtime.name, 1) if runtime else ()
+    of_runtime = telling(_journal(runtime.name, 0, question.timeout), runtime.name, 10) if runtime else ()
     return Kubelet(
         unit=unit,
         joining="kubeadm" in map(tree.program, tree.pids()),
@@ -99,8 +98,8 @@ def _read(question: KubeletQuestion) -> Kubelet:
         server=masked_url(server),
         token_id=token.id if token else "",
         api_probe=_probe(server, token, question) if server and question.ca else None,
-        journal=(*telling(own, "kubelet", 3), *last_start),
-        first_fault=line_with_symptom([*last_words(own, "kubelet"), *last_start]),
+        journal=(*telling(own, "kubelet", 3), *of_runtime[-1:]),
+        first_fault=line_with_symptom([*last_words(own, "kubelet"), *of_runtime]),
     )
 
 

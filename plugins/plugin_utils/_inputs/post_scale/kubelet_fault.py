@@ -5,9 +5,12 @@
 
 from __future__ import annotations
 
+from urllib.parse import urlsplit
+
 from ....module_utils._checks.arrival import Clues, misnamed, stopped
 from ....module_utils._core.findings import Finding
-from ....module_utils._kube.arrival.symptoms import symptom_in
+from ....module_utils._http.proxies import is_loopback
+from ....module_utils._kube.arrival.symptoms import Symptom, symptom_in
 from ....module_utils._probes.host.kubelet import Kubelet
 from ..._engine.remote import Unreachable
 from ..certificates import is_foreign
@@ -66,9 +69,17 @@ def _service(kubelet: Kubelet) -> Finding | None:
         return None
     if not kubelet.unit.crashing:
         return stopped("kubelet_stopped", "the kubelet is not running", "", "on the host: systemctl start kubelet")
-    if symptom := symptom_in(kubelet.journal):
+    if symptom := _behind(kubelet):
         return stopped(symptom.cause, f"the kubelet keeps exiting, as {symptom.meaning}", "", symptom.fix)
     return stopped("kubelet_crashing", "the kubelet keeps exiting", "", "on the host: journalctl -u kubelet")
+
+
+def _behind(kubelet: Kubelet) -> Symptom | None:
+    """The last start counts. Where that only misses the runtime, the runtime's own reason says more."""
+    symptom = symptom_in(kubelet.journal)
+    return (
+        symptom_in([*kubelet.journal, kubelet.first_fault]) if symptom and symptom.cause == "runtime_down" else symptom
+    )
 
 
 def _way_in(kubelet: Kubelet) -> Finding | None:
@@ -79,6 +90,9 @@ def _way_in(kubelet: Kubelet) -> Finding | None:
     if api_probe and api_probe.cause:
         # Kubespray's local API proxy is a static pod, so whatever keeps pods from starting closes this way too.
         symptom = symptom_in(kubelet.journal) if kubelet.configured else None
+        if symptom and is_loopback(urlsplit(kubelet.server).hostname or ""):
+            root = f"the local API proxy is out of reach, as {symptom.meaning}"
+            return stopped(symptom.cause, root, f"{kubelet.server}: {api_probe.detail}", symptom.fix)
         fix = symptom.fix if symptom else "open the way from the host to that address; pre_scale tries each step of it"
         detail = f"{kubelet.server}: {api_probe.detail}" + (f"; {symptom.meaning}" if symptom else "")
         return stopped("api_unreachable", "the host cannot reach the API server", detail, fix)

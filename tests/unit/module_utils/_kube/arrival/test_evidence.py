@@ -77,3 +77,13 @@ def test_the_smoke_script_says_what_failed(tmp_path, tools, mode, code):
     (tmp_path / "resolv.conf").write_text("search default.svc.corp svc.corp corp\nnameserver 10.96.0.10\n")
     command = [shutil.which("sh"), "-c", smoke.SCRIPT, "smoke", mode, tmp_path / "resolv.conf"]
     assert subprocess.call(command, env={"PATH": str(tmp_path)}) == code
+
+
+def test_a_plugin_that_containerd_could_not_load_counts_until_its_next_start():
+    start = 'time="t" level=info msg="starting containerd"'
+    refusal = (
+        'time="t" level=warning msg="failed to load plugin io.containerd.grpc.v1.cri" error="invalid plugin config"'
+    )
+    journal = [start, refusal, "Started containerd."]
+    assert "invalid plugin config" in telling(journal, "containerd", 1)[0]
+    assert telling([*journal, "Stopped containerd.", start, "Started containerd."], "containerd", 1) == ()
