@@ -26,6 +26,8 @@ VERSION = "1.34.3"
     [
         ("--max_pods 50 --v=2", {"noSuchKey": 1}, ""),
         ("--network-plugin=cni", {}, "unknown_flag"),
+        ("max-pods=50", {}, "malformed"),
+        ("- - v = 2", {}, "malformed"),
         ("--feature-gates=NodeSwap=true,KubeletCrashLoopBackOffMax=F", {}, ""),
         ("--feature-gates=NodeSwap=false", {}, "locked_gate"),
         ("--feature-gates=NodeSwap=maybe", {}, "bad_value"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
 from tests.lab.kubespray import export
 from tests.lab.set_ups import SetUp, cached_facts
 
@@ -100,18 +101,28 @@ class TestEachRelease:
         assert set_up.problems("inventory.address") == {("fail", "not_on_host")}
 
     @pytest.mark.parametrize(
-        "variables",
+        ("role", "variables"),
         [
-            {"ipip": False},
-            {"node_labels": ["team=a"]},
-            {"kube_network_plugin": "cilium", "cilium_version": "1.9.0"},
-            {"container_manager": "docker", "docker_version": "99.0", "resolvconf_mode": "none"},
+            ("calico", {"ipip": False}),
+            ("node-label", {"node_labels": ["team=a"]}),
+            ("cilium", {"kube_network_plugin": "cilium", "cilium_version": "1.9.0"}),
+            ("docker", {"container_manager": "docker", "docker_version": "99.0", "resolvconf_mode": "none"}),
         ],
-        ids=lambda variables: list(variables)[-1],
     )
-    def test_what_only_a_later_role_refuses(self, set_up, variables):
-        set_up.facts, set_up.variables = DEBIAN, variables
-        assert "fail" in {status for status, _cause in set_up.problems("kubespray.rehearsal")}
+    def test_what_only_a_later_role_refuses(self, set_up, role, variables):
+        def stops(given):
+            set_up.facts, set_up.variables = DEBIAN, given
+            set_up.problems("kubespray.rehearsal")
+            return {
+                each.subject for each in set_up.findings if each.status.value == "fail" and each.cause != "not_boolean"
+            }
+
+        assert any(role in place for place in stops(variables) - stops({}))
+
+    def test_who_loses_the_proxy_of_dnf_conf(self, set_up, release):
+        features = Kubespray(set_up.kubespray, "", "").features
+        assert [features.sets_dnf_proxy(each) for each in ("CentOS", "Amazon")] == [True, False]
+        assert features.sets_dnf_proxy("Rocky") or release not in ("v2.24.3", "v2.31.0", "master")
 
     def test_no_proxy(self, set_up, release):
         set_up.variables = {"http_proxy": "http://proxy.example"}

@@ -21,6 +21,8 @@ from .needs import KUBELET_EVICTION
 from .rehearsal.values import HOLE
 
 ENVIRONMENT, CONFIGURATION = "kubelet.env", "kubelet-config.yaml"
+STRAY = "(no flag)"
+"""It stands among the flags for any word that is neither a flag nor its value."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,11 @@ def _flags(environment: str) -> dict[str, str]:
     assignments = shlex.split(environment.replace("\\\n", ""), comments=True)
     words = [word for each in assignments if each.startswith("KUBE") for word in each.partition("=")[2].split()]
     flags: dict[str, str] = {}
-    for word, following in zip(words, [*words[1:], ""], strict=False):
+    for before, word, following in zip(["=", *words], words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
+        is_value = before.startswith("-") and "=" not in before
+        if (word == "-" or not (word.startswith("-") or is_value)) and HOLE not in before + word:
+            flags[STRAY] = ""
         if name.startswith("--") and HOLE not in name:
             name = name[2:].replace("_", "-")
             value = value if equals or following.startswith("-") else following

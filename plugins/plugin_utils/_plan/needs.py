@@ -105,6 +105,8 @@ class Needs:
     sole_runtime: str = ""
     """Kubespray uninstalls any other that runs. Empty where it touches none."""
     network_plugin: str = ""
+    keeps_other_cni: bool = False
+    """Whether Cilium is told not to rename the CNI files of others."""
     sets_clock: bool = False
 
     def ignores(self, preflight_check: str) -> bool:

@@ -16,7 +16,8 @@ from ...module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, 
 from ...module_utils._probes.artifacts.toml import TomlError, parse_toml
 from .rehearsal.values import HOLE
 
-_OTHER_FILES = ("/etc/crio/*.conf", "/etc/crio/*.json", "/etc/containers/*.conf", "/etc/docker/daemon.json")
+_SNAPSHOTTERS = ("overlayfs", "native", "btrfs", "zfs", "devmapper", "blockfile", "erofs", "aufs")
+_OTHER_FILES = ("/etc/crio/*.conf", "/etc/crio/*.json", "/etc/containers/registries.conf*", "/etc/docker/daemon.json")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class RuntimeFiles:
     """The settings of containerd's CRI plugin."""
     ignored: tuple[str, ...] = ()
     """The tables that are written for containerd 1, in a file whose version has none of that name."""
+    lacks_snapshotter: bool = False
+    """Whether containerd has none of the name that follows."""
     snapshotter: str = ""
     """As containerd calls it; empty if it is not known."""
 
@@ -54,4 +57,6 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
     cri = cri_settings([{"plugins": plugins}])
     snapshotter = str(cri.get("snapshotter") or at(cri, "containerd", "snapshotter") or "overlayfs")
     ignored = tuple(name for name in ("cni", "containerd", "registry", "sandbox_image") if name in old)
-    return RuntimeFiles(tuple(documents), malformed, main, cri, ignored, snapshotter)
+    known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))
+    is_lacking = snapshotter not in known and not documents[main].get("imports")
+    return RuntimeFiles(tuple(documents), malformed, main, cri, ignored, is_lacking, snapshotter)

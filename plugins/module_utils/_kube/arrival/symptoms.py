@@ -22,8 +22,9 @@ class Symptom:
 _SYMPTOMS = (
     Symptom(
         "kubelet_option",
-        r"failed to parse kubelet flag|unrecognized feature gate|feature is locked to|unknown .kubernetes.io. or"
-        r"|failed to (load kubelet config file|validate kubelet configuration)|LimitedSwap but it is only supported",
+        r"failed to parse kubelet flag|unknown command |unrecognized feature gate|feature is locked to"
+        r"|unknown 'kubernetes.io' or|failed to load kubelet config file(?!.*no such file)"
+        r"|failed to validate kubelet configuration|LimitedSwap but it is only supported",
         "the kubelet refuses one of its flags or settings",
         "correct what its journal names, in kubelet_custom_flags, kubelet_feature_gates or kubelet_config_extra_args",
     ),

@@ -84,9 +84,10 @@ def _read(question: KubeletQuestion) -> Kubelet:
     server = _value(files, "server|apiServerEndpoint") or question.server
     # Once the kubelet has its certificate, the token has done its work and may expire.
     token = None if certified_as else parse_token(_value(files, "token|tlsBootstrapToken")) or question.token
-    # Kubespray writes the first for each join, and kubeadm the second.
-    written = filter(tree.has, (f"{question.config_dir}/kubelet.env", "/var/lib/kubelet/kubeadm-flags.env"))
-    since = min((tree.path(name).stat().st_mtime for name in written), default=0)
+    # Kubespray writes its two when they change, and kubeadm the last for each join.
+    of_kubespray = (f"{question.config_dir}/{name}" for name in ("kubelet.env", "kubelet-config.yaml"))
+    written = filter(tree.has, (*of_kubespray, "/var/lib/kubelet/kubeadm-flags.env"))
+    since = max((tree.path(name).stat().st_mtime for name in written), default=0)
     own = _journal("kubelet", since, question.timeout)
     of_runtime = telling(_journal(runtime.name, 0, question.timeout), runtime.name, 10) if runtime else ()
     return Kubelet(

@@ -49,8 +49,8 @@ class PackageQuestion:
     """Whether kubespray replaces or deletes the proxy of dnf.conf."""
     added: Dict[str, str] = field(default_factory=dict, repr=False)
     """Repository files that kubespray will write, by path. With these, the host's own are not tried."""
-    keys: Tuple[str, ...] = field(default=(), repr=False)
-    """The addresses of their signing keys, and the proxies for those."""
+    keys: Dict[str, str] = field(default_factory=dict, repr=False)
+    """The id of each signing key by its address, and the proxies for those."""
     key_proxies: Environment = Environment()  # noqa: RUF009 - frozen
 
 
@@ -86,6 +86,8 @@ def read_packages(tree: Tree, question: PackageQuestion, timeout: float) -> Pack
     refreshes = lifetime is not None and (not apt or _apt_index_age(tree) >= lifetime)
     repositories = _repositories(tree, question, timeout) if missing or refreshes else []
     sources = _try_repositories(repositories, max(deadline - time.monotonic(), timeout / 2))
+    # Ansible's module fetches the indexes before it installs its own binding.
+    gets_indexes = refreshes or (apt and bool(_missing_debs(tree, ("python3-apt",))))
     can_resolve = missing and sources and not any(each.failure and not each.optional for each in sources)
     return Packages(
         missing,
@@ -94,7 +96,7 @@ def read_packages(tree: Tree, question: PackageQuestion, timeout: float) -> Pack
         lock_holder=next(filter(None, (_holder(tree, lock) for lock in _LOCKS)), ""),
         interrupted=bool(tree.find("/var/lib/dpkg/updates/[0-9]*")),
         cloud_init_runs=tree.has("/run/cloud-init/status.json") and not tree.has("/run/cloud-init/result.json"),
-        unresolved=_unresolved(question, missing, deadline - time.monotonic(), refreshes=refreshes)
+        unresolved=_unresolved(question, missing, deadline - time.monotonic(), refreshes=gets_indexes)
         if can_resolve
         else (),
         drops_proxy=not apt
@@ -114,8 +116,18 @@ def _unresolved(
 
 
 def _read_added(tree: Tree, question: PackageQuestion, timeout: float) -> Packages:
-    keys = [Repository(f"key at {masked_url(url)}", (url,), question.key_proxies) for url in question.keys]
+    keys = [
+        Repository(f"key at {masked_url(url)}", (url,), question.key_proxies)
+        for url, key in question.keys.items()
+        if not _has_key(tree, key)
+    ]
     return Packages(sources=_try_repositories([*keys, *_repositories(tree, question, timeout)], timeout))
+
+
+def _has_key(tree: Tree, key: str) -> bool:
+    """Then `apt_key` fetches nothing. A key's signature of itself holds the end of its id."""
+    keyrings = tree.find("/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*.gpg") if key else ()
+    return any(key[-16:].lower() in tree.path(name).read_bytes().hex() for name in keyrings)
 
 
 def _try_repositories(repositories: list[Repository], timeout: float) -> Tuple[Source, ...]:

@@ -18,7 +18,7 @@ from ....module_utils._kube.settings import LiveSettings, NodeRanges
 from ..._engine.checks import check
 from ..._engine.inputs import Each
 from ..._inputs.cluster import Scope
-from ..._inputs.pre_scale.plan import Labels
+from ..._inputs.pre_scale.configuration import NodeLabels
 from ._selector import SelectorError, selects
 from .settings import live_plugins
 
@@ -37,7 +37,7 @@ def capacity(
     ipam: Ipam,
     daemonsets: Sequence[DaemonSet],
     scope: Scope,
-    labels: Each[Labels],
+    labels: Each[NodeLabels],
 ) -> Iterator[Finding]:
     new = len(scope.workers) - len(scope.joined)
     if not new:
@@ -57,7 +57,7 @@ def capacity(
         yield skipped("no_ranges", "the cluster does not hand out pod ranges in a way that can be read")
 
 
-def _calico(ipam: Ipam, hosts: Mapping[str, Labels | None]) -> Iterator[Finding]:
+def _calico(ipam: Ipam, hosts: Mapping[str, NodeLabels | None]) -> Iterator[Finding]:
     """A host that did not answer has no labels, and is counted against all pools."""
     pools = [pool for pool in ipam.calico_pools if pool.for_pods]
     if not ipam.calico_pools:
@@ -70,7 +70,7 @@ def _calico(ipam: Ipam, hosts: Mapping[str, Labels | None]) -> Iterator[Finding]
         selectors = some([f"{pool.name}: {pool.node_selector}" for pool in family if pool.node_selector])
         try:
             usable = {
-                host: frozenset(pool for pool in family if own is None or selects(pool.node_selector, own))
+                host: frozenset(pool for pool in family if own is None or selects(pool.node_selector, own.known))
                 for host, own in hosts.items()
             }
         except SelectorError:
@@ -80,7 +80,8 @@ def _calico(ipam: Ipam, hosts: Mapping[str, Labels | None]) -> Iterator[Finding]
         if without := tuple(host for host, own in usable.items() if not own):
             message = f"no IPv{version} pool of Calico selects the node ({selectors}), so its pods get no address"
             fix = "give the host the label in node_labels, or add an IPPool that selects it"
-            yield replace(problem(Status.FAIL, "no_pool", message, fix=fix), hosts=without)
+            is_sure = not any(own.may_get_more for host in without if (own := hosts[host]))
+            yield replace(problem(Status.FAIL if is_sure else Status.WARN, "no_pool", message, fix=fix), hosts=without)
         for shared in filter(None, dict.fromkeys(usable.values())):
             new = sum(bool(own) and own <= shared for own in usable.values())
             yield _blocks([pool for pool in family if pool in shared], new, borrows=ipam.calico_borrows)

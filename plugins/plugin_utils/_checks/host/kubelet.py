@@ -16,7 +16,7 @@ from ....module_utils._probes.host.platform import Platform
 from ....module_utils._probes.host.system import System
 from ..._engine.checks import check
 from ..._inputs.pre_scale.host_state import Volumes
-from ..._plan.kubelet import CONFIGURATION, Kubelet, options_near
+from ..._plan.kubelet import CONFIGURATION, STRAY, Kubelet, options_near
 from ..._plan.needs import MIB, Needs, Use
 
 _EXITS = "the kubelet exits at start"
@@ -24,6 +24,10 @@ _GATE_VARIABLES = "kubelet_feature_gates or kube_feature_gates"
 # As Go reads a flag's value. YAML's own words for these have become True and False.
 _TRUTH = dict.fromkeys(("1", "t", "true"), True) | dict.fromkeys(("0", "f", "false"), False)
 _SIGNALS = {"memory": "memory.available", "ephemeral-storage": "nodefs.available"}
+_ALL_SIGNALS = (
+    *(f"{name}.available" for name in ("memory", "allocatableMemory", "pid", "nodefs", "imagefs", "containerfs")),
+    *(f"{name}.inodesFree" for name in ("nodefs", "imagefs", "containerfs")),
+)
 _OWN_NAMESPACES = ("kubernetes.io", "k8s.io")
 _OPEN_NAMESPACES = ("kubelet.kubernetes.io", "node.kubernetes.io")
 _OPEN_LABELS = (
@@ -47,12 +51,17 @@ def kubelet(given: Kubelet, needs: Needs, host: System, volumes: Volumes, platfo
         _syntax(given),
         _options(given),
         _labels(given),
+        _thresholds(given),
         _conflicts(given, platform),
         *(_reserved(given, resource, total) for resource, total in capacity.items()),
     )
 
 
 def _syntax(given: Kubelet) -> Iterator[Finding]:
+    if STRAY in given.flags:
+        message = f"the kubelet's command line will have a word that is no flag, so {_EXITS}"
+        fix = "write kubelet_custom_flags as a list, with two dashes before each flag"
+        yield problem(Status.FAIL, "malformed", message, fix=fix, subject="kubelet_custom_flags")
     if given.bad_line:
         message = f"{CONFIGURATION} will not be valid YAML (line {given.bad_line}), so {_EXITS}"
         fix = f"correct the variable of that line; an entry of {_GATE_VARIABLES} has the form Name=true"
@@ -75,7 +84,7 @@ def _options(given: Kubelet) -> Iterator[Finding]:
         message = f"kubelet 1.{known.minor} {seen}, {effect}"
         return problem(status, cause, message, fix=f"remove {name} from {variables}{near}", subject=name)
 
-    for name in (name for name in given.flags if name not in known.flags):
+    for name in (name for name in given.flags if name not in known.flags and name != STRAY):
         yield refused("unknown_flag", name, f"has no flag --{name}", "kubelet_custom_flags", known.flags)
     for name, text in given.gates.items():
         value = _TRUTH.get(text.lower())
@@ -127,6 +136,14 @@ def _conflicts(given: Kubelet, platform: Platform) -> Iterator[Finding]:
             yield conflict(f"{scope}ReservedCgroup", f"{scope}-reserved is to be enforced, and has no cgroup", fix)
 
 
+def _thresholds(given: Kubelet) -> Iterator[Finding]:
+    for signal, text in given.eviction.items():
+        if signal not in _ALL_SIGNALS or (amount := threshold(text, 1)) is None or amount < 0:
+            message = f"eviction_hard has {signal}: {text}; expected a signal and a share or size, so {_EXITS}"
+            fix = "write it like memory.available: 100Mi, or nodefs.available: 10%"
+            yield problem(Status.FAIL, "bad_value", message, fix=fix, subject=signal)
+
+
 def _reserved(given: Kubelet, resource: str, total: float) -> Iterator[Finding]:
     texts = {
         f"{scope}_{resource.replace('-', '_')}_reserved": text
@@ -134,12 +151,12 @@ def _reserved(given: Kubelet, resource: str, total: float) -> Iterator[Finding]:
         if (text := given.pairs(f"{scope}Reserved", f"{scope}-reserved").get(resource))
     }
     amounts = {name: quantity(text) for name, text in texts.items()}
-    if text := given.eviction.get(_SIGNALS.get(resource, "")):
-        name = f"{_SIGNALS[resource]} in eviction_hard"
-        texts[name], amounts[name] = text, threshold(text, total)
     for name in (name for name, amount in amounts.items() if amount is None or amount < 0):
         message = f"{name} is {texts[name]}, which is no quantity such as 500m, 256Mi or 1G, so {_EXITS}"
         yield problem(Status.FAIL, "bad_value", message, fix=f"correct {name}", subject=name)
+    if text := given.eviction.get(_SIGNALS.get(resource, "")):
+        name = f"{_SIGNALS[resource]} in eviction_hard"
+        texts[name], amounts[name] = text, threshold(text, total)
     is_replaced = resource == "cpu" and (
         given.configuration.get("reservedSystemCPUs") or "reserved-cpus" in given.flags
     )

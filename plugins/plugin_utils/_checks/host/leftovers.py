@@ -20,7 +20,7 @@ from ..._plan.needs import Needs
 _RESET = "clean the host with kubespray's reset.yml under --limit, or with `kubeadm reset`"
 _LOCAL_PROXIES = ("nginx-proxy.yml", "haproxy.yml")
 _BRIDGES = ("cni0", "kube-bridge")
-_CNI_FILES = {"calico": "10-calico", "flannel": "10-flannel", "kube-router": "10-kuberouter"}
+_CNI_FILES = {"cilium": "05-cilium", "calico": "10-calico", "flannel": "10-flannel", "kube-router": "10-kuberouter"}
 
 
 @check(
@@ -34,7 +34,7 @@ def leftovers(needs: Needs, found: Leftovers, cluster: Membership, network: PodN
     return or_else(
         passed("the host is this cluster's node already" if found.kubelet_conf else "the host is clean"),
         _joined(needs, found.kubelet_conf, cluster) if found.kubelet_conf else _half_joined(needs, found, cluster),
-        _cni_files(needs.network_plugin, found.cni_configs, network.cluster_files) if is_new else (),
+        _cni_files(needs, found.cni_configs, network.cluster_files) if is_new else (),
         _devices(network) if is_new else (),
         _runtimes(needs, found),
     )
@@ -82,12 +82,13 @@ def _half_joined(needs: Needs, found: Leftovers, cluster: Membership) -> Iterato
         )
 
 
-def _cni_files(plugin: str, own: Sequence[str], of_cluster: Sequence[str]) -> Iterator[Finding]:
+def _cni_files(needs: Needs, own: Sequence[str], of_cluster: Sequence[str]) -> Iterator[Finding]:
     """Multus hands over to the first other file, and Cilium renames all but its own."""
+    plugin = needs.network_plugin
     own, of_cluster = ([name for name in names if "multus" not in name] for names in (own, of_cluster))
     ours = next(iter(of_cluster), _CNI_FILES.get(plugin, ""))
     ahead = [name for name in own if name < ours]
-    if ahead and "cilium" not in ours:
+    if ahead and ("cilium" not in ours or needs.keeps_other_cni):
         # Where nothing is known to write the cluster's file, the host's may be meant to stand in for it.
         status = Status.FAIL if ours in own or plugin in _CNI_FILES else Status.WARN
         message = f"{CNI_DIRECTORY}/{ahead[0]} sorts before the cluster's {ours}, so pods would be put on its network"

@@ -12,10 +12,9 @@ from ....module_utils._core.tables import at, table_at
 from ....module_utils._core.versions import Version, find_version
 from ....module_utils._core.wording import counted, some
 from ....module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, default_runtime
-from ....module_utils._probes.host.storage import Volume
 from ....module_utils._probes.host.system import ModuleState, System
 from ..._engine.checks import check
-from ..._inputs.pre_scale.host_state import OVERLAY, Volumes
+from ..._inputs.pre_scale.host_state import OVERLAY, Volumes, snapshot_directory
 from ..._plan.needs import Directory, Needs, Use
 from ..._plan.runtime import RuntimeFiles
 from .system import lacking_module
@@ -36,7 +35,7 @@ def runtime(files: RuntimeFiles, needs: Needs, host: System, volumes: Volumes) -
         _syntax(files),
         _containerd(files) if files.containerd_file else (),
         _overlay(host) if files.snapshotter == "overlayfs" else (),
-        *(_file_system(files.snapshotter, each, volumes[each.path]) for each in storage),
+        *(_file_system(files.snapshotter, each, volumes) for each in storage),
     )
 
 
@@ -62,6 +61,11 @@ def _containerd(files: RuntimeFiles) -> Iterator[Finding]:
     if default_runtime(files.cri) not in (*runtimes, "runc"):
         seen = f"the default runtime {default_runtime(files.cri)}, and no runtime of that name"
         yield refused("default_runtime_name", seen, "add it to containerd_additional_runtimes")
+    if files.lacks_snapshotter:
+        seen = f"the snapshotter {files.snapshotter}, and there is none of that name"
+        yield refused(
+            "snapshotter", seen, "set containerd_snapshotter to one such as overlayfs, or add it to proxy_plugins"
+        )
     if files.ignored:
         message = f"containerd 2 ignores {some(files.ignored)} under {OLD_CRI_PLUGIN} in {files.containerd_file}"
         fix = "use the table names of containerd 2 in containerd_extra_args; for mirrors, containerd_registries_mirrors"
@@ -73,7 +77,8 @@ def _overlay(host: System) -> Iterator[Finding]:
         yield lacking_module(Status.FAIL, OVERLAY, host.modules[OVERLAY], host, "the runtime to start a container")
 
 
-def _file_system(snapshotter: str, storage: Directory, volume: Volume) -> Iterator[Finding]:
+def _file_system(snapshotter: str, storage: Directory, volumes: Volumes) -> Iterator[Finding]:
+    volume = volumes.get(snapshot_directory(storage, snapshotter)) or volumes[storage.path]
     status, kind, zfs = Status.FAIL, volume.kind, find_version(volume.zfs_version)
     if snapshotter in ("zfs", "btrfs"):
         is_fit = kind in (snapshotter, "")

@@ -5,6 +5,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from ....module_utils._core.findings import skipped
 from ....module_utils._core.pins import Pins
 from ....module_utils._core.versions import find_version
@@ -14,6 +17,20 @@ from ..._plan.kubespray.variables import HostVariables
 from ..._plan.needs import Needs
 from ..._plan.rehearsal.model import Rendered
 from ..._plan.runtime import RuntimeFiles, runtime_files
+from .plan import Labels
+
+
+@dataclass(frozen=True)
+class NodeLabels:
+    known: Mapping[str, str]
+    may_get_more: bool = False
+    """Whether a cloud controller will label the Node too."""
+
+
+@provides
+def node_labels(planned: Labels, given: Kubelet | None) -> NodeLabels:
+    own = given.pairs("", "node-labels") if given else {}
+    return NodeLabels({**own, **planned}, bool(given and given.flags.get("cloud-provider")))
 
 
 @provides

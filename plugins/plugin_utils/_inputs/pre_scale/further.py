@@ -57,7 +57,7 @@ def _question(needs: Needs, rendered: Rendered, plan: ArtifactPlan | None) -> St
     if not (needs.packages and rendered.repositories and plan):
         return question
     proxies = plan.fetches[0].artifacts.file_environment or Environment()
-    packages = replace(needs.packages, added=dict(rendered.repositories), keys=rendered.keys, key_proxies=proxies)
+    packages = replace(needs.packages, added=dict(rendered.repositories), keys=dict(rendered.keys), key_proxies=proxies)
     return replace(question, parts=(*question.parts, "packages"), packages=packages)
 
 

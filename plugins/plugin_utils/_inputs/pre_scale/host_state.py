@@ -25,7 +25,7 @@ from ....module_utils._probes.join.api_probes import plan_api_probes
 from ....module_utils._probes.join.model import Join
 from ....module_utils._probes.together import ProbeResults
 from ..._engine.inputs import BlockedError, Host, MissingError, Wanted, provides, provides_parts
-from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, Needs
+from ..._plan.needs import HOST_RESOLVER, RESOLVED_RESOLVER, Directory, Needs, Use
 from ..run import Run
 from .addresses import Pinged
 from .cluster import Joined
@@ -77,19 +77,26 @@ class Ping:
     is_answered: bool
 
 
+def snapshot_directory(storage: Directory, snapshotter: str) -> str:
+    """It may be a file system of its own."""
+    return f"{storage.path}/io.containerd.snapshotter.v1.{snapshotter}"
+
+
 @provides
 def state_question(
     needs: Needs, join: Join | None, info: ClusterInfo | None, pinged: Pinged | None, wanted: Wanted
 ) -> StateQuestion:
     api_probes = plan_api_probes(join, info, None) if join and info else ()
     parts = {**_PARTS, Clock: "clock", Packages: "packages", LocalName: "own_name", Ping: "ping"}
+    images = (each for each in needs.directories if each.use is Use.IMAGES)
+    snapshots = (snapshot_directory(each, name) for each in images for name in ("overlayfs", "zfs", "btrfs"))
     return StateQuestion(
         # Other hosts are compared with its identity, whatever is skipped for this one.
         parts=tuple(part for kind, part in parts.items() if kind in wanted or kind is Identity),
         config_dir=needs.config_dir,
         cert_dir=needs.cert_dir,
         modules=(OVERLAY, *(module.name for module in needs.system.modules)),
-        directories=tuple(directory.path for directory in needs.directories),
+        directories=(*(directory.path for directory in needs.directories), *snapshots),
         ports=tuple(port.number for port in needs.ports),
         resolver_files=(HOST_RESOLVER, needs.dns.file or RESOLVED_RESOLVER),
         api=api_probes[0].endpoint if api_probes else None,

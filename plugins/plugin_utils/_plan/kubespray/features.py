@@ -137,6 +137,16 @@ class Features:
         )
         return [options for task in tasks if isinstance(options := arguments(task, "apt", "package"), Mapping)]
 
+    def sets_dnf_proxy(self, distribution: str) -> bool:
+        """It does so in the bootstrap of a distribution, and some releases have none for these."""
+        name = {"Rocky": "rocky", "AlmaLinux": "almalinux", "Amazon": "amzn"}.get(distribution, "")
+        own = uses(self._source.tasks(f"bootstrap?os/tasks/{name}.yml"))
+        includes = (
+            str(arguments(task, "import_tasks")) for task in self._source.tasks(f"bootstrap?os/tasks/{name}.yml")
+        )
+        by_condition = f"'ID=\"{name}\"'" in uses(self._source.tasks("bootstrap?os/tasks/main.yml"))
+        return not name or "http_proxy" in own or "centos.yml" in includes or (by_condition and name != "amzn")
+
     @cached_property
     def apt_index_lifetime(self) -> float | None:
         """None where the indexes are not refreshed."""

@@ -63,6 +63,7 @@ def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -
         ignored_preflight_errors=ignored_preflight_errors(variables, kubespray),
         sole_runtime=variables.container_manager if replaces_runtime else "",
         network_plugin=variables.kube_network_plugin,
+        keeps_other_cni=not variables.cilium_cni_exclusive,
         sets_clock=variables.ntp_enabled and variables.ntp_force_sync_immediately,
     )
 
@@ -194,7 +195,9 @@ def _packages(variables: HostVariables, kubespray: Kubespray) -> PackageQuestion
         lifetime,
         Environment() if variables.skip_http_proxy_on_os_packages else Environment(*proxies),
         "" if amazon else variables.ansible_distribution_major_version,
-        sets_proxy=not variables.skip_http_proxy_on_os_packages,
+        sets_proxy=manager is Manager.DNF
+        and not variables.skip_http_proxy_on_os_packages
+        and features.sets_dnf_proxy(variables.ansible_distribution),
     )
 
 

@@ -262,6 +262,7 @@ class HostVariables(Variables):
     calico_pool_cidr = _Variable(_text)
     calico_pool_name = _Variable(_text)
     calico_vxlan_mode = _Variable(_text)
+    cilium_cni_exclusive = _Variable(_flag, True)
     cilium_deploy_additionally = _Variable(_truth)
     cilium_identity_allocation_mode = _Variable(_text, "crd")
     flannel_backend_type = _Variable(_text, "vxlan")

@@ -169,7 +169,8 @@ class Attempter:
             self._is_set("ignore_unreachable") is not False,
         )
         if work := self._BY_MODULE.get(self._module):
-            call = self._tried(lambda: work(self, call), None, by_module=True) or call
+            done = self._tried(lambda: work(self, call), None, by_module=True)
+            call = done if isinstance(done, Call) else call  # a condition that is no boolean gives its truth
         self._set_unknown(_SETS_VARIABLES.get(self._module, []))
         if self._module == "add_host" or (self._module not in _GATHERERS and self._files.may_set_facts(self._module)):
             self._attempt.is_not_followed = True

@@ -68,8 +68,8 @@ class Rendered:
     """By their paths on the host. They may hold secrets."""
     packages: tuple[str, ...] = ()
     repositories: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The package repositories that are added, by their file or task; and the addresses of their keys."""
-    keys: tuple[str, ...] = field(default=(), repr=False)
+    """The package repositories that are added, by their file or task; and the id of each key by its address."""
+    keys: Mapping[str, str] = field(default_factory=dict, repr=False)
     early_repositories: frozenset[str] = frozenset()
     """The modules by which repositories may have been added or enabled when the system packages are installed."""
     modules: tuple[str, ...] = ()

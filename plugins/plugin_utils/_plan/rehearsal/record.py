@@ -49,7 +49,7 @@ class Record:
         self._files: dict[str, str] = {}
         self._packages: dict[str, None] = {}
         self._repositories: dict[str, str] = {}
-        self._keys: dict[str, None] = {}
+        self._keys: dict[str, str] = {}
         self._early_repositories: frozenset[str] = frozenset()
         self._repository_modules: frozenset[str] = frozenset()
         self._modules: dict[str, None] = {}
@@ -85,7 +85,7 @@ class Record:
                 tuple(self._packages),
                 self._repositories
                 | {path: text for path, text in self._files.items() if path.endswith(".repo") and HOLE not in text},
-                tuple(self._keys),
+                self._keys,
                 self._early_repositories,
                 tuple(self._modules),
                 self._sysctls,
@@ -110,7 +110,7 @@ class Record:
         elif place.module == "apt_repository" and isinstance(line := arguments.get("repo"), str):
             self._repositories[str(place)] = " ".join(line.split())
         elif place.module == "apt_key" and isinstance(url := arguments.get("url"), str) and url.startswith("http"):
-            self._keys[url] = None
+            self._keys[url] = key if isinstance(key := arguments.get("id"), str) else ""
         elif place.module == "modprobe":
             self._modules |= dict.fromkeys(names)
         elif place.module == "sysctl" and arguments.get("ignoreerrors") in (None, False):

@@ -16,6 +16,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.ca
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.health import lasting
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.settings import kube_proxy, settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.configuration import NodeLabels
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Assumptions
 from tests.lab.certificates import DAY, NOW, certificate
 
@@ -160,12 +161,18 @@ def test_a_full_cilium_pool_is_named_by_the_key_of_its_family():
 )
 def test_a_calico_pool_must_select_the_node(selector, expected):
     ipam = Ipam("kdd", calico_pools=(CalicoPool("pool", PODS[0], 26, node_selector=selector),))
-    assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": {"zone": "a"}})) == expected
+    assert (
+        said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": NodeLabels({"zone": "a"})}))
+        == expected
+    )
 
 
 def test_each_host_is_counted_against_the_pools_that_select_it():
     pools = tuple(CalicoPool(z, f"10.{n}.0.0/26", 26, node_selector=f"zone == '{z}'") for n, z in enumerate("ab"))
     labels = {"a1": {"zone": "a"}, "a2": {"zone": "a"}, "b1": {"zone": "b"}, "c1": {}}
+    labels = {host: NodeLabels(own) for host, own in labels.items()}
     ipam = Ipam("kdd", calico_pools=pools, calico_borrows=False)
     findings = capacity((), LiveSettings(), ipam, (), Scope("", tuple(labels)), labels)
     assert (said(findings), findings[0].hosts) == ("fail no_pool, fail no_block, pass", ("c1",))
+    in_a_cloud = {"c1": NodeLabels({}, may_get_more=True)}
+    assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("c1",)), in_a_cloud)) == "warn no_pool"

@@ -44,6 +44,11 @@ def test_a_flag_is_judged_by_the_version(version, expected):
         ("", {"evictionHard": {"memory.available": "3G"}}, "fail over_reserved"),
         ("", {"evictionHard": {"memory.available": "100%"}, "kubeReserved": {"memory": "1e9"}}, "pass"),
         ("", {"kubeReserved": {"memory": "256MB"}}, "fail bad_value"),
+        (
+            "",
+            {"evictionHard": {"memory.availble": "1Mi", "imagefs.available": "15 percent"}},
+            "fail bad_value, fail bad_value",
+        ),
         ("", {"kubeReserved": {"memory": HOLE}}, "pass"),
         ("--kube-reserved=cpu=1,memory=1Gi", {"kubeReserved": {"memory": "9Gi"}}, "pass"),
         ("--eviction-hard memory.available<3Gi", {}, "fail over_reserved"),

@@ -11,10 +11,13 @@ FIRST = f'version = 2\n[{OLD}.registry]\nconfig_path = "/certs.d"\n'
 SECOND = f'version = 3\n[{IMAGES}.pinned_images]\nsandbox = "p"\n[{IMAGES}.registry]\nconfig_path = "/certs.d"\n'
 
 
-def said(text=FIRST, path="/etc/containerd/config.toml", overlay="present", **volume):
+def said(text=FIRST, path="/etc/containerd/config.toml", overlay="present", own="", **volume):
     needs = Needs(directories=(Directory("/images", Use.IMAGES, variable="containerd_storage_dir"),))
     volumes = {"/images": Volume("/", 1, 1, 1, **{"kind": "ext4", **volume})}
-    files = runtime_files({path: text, "/etc/other.toml": "not toml"}, "/etc/containerd")
+    volumes |= {f"/images/io.containerd.snapshotter.v1.{own}": Volume("/own", 2, 1, 1, kind=own)}
+    files = runtime_files(
+        {path: text, "/etc/containers/mounts.conf": "/a:/b", "/etc/other.toml": "not toml"}, "/etc/containerd"
+    )
     findings = runtime(files, needs, System(modules={"overlay": ModuleState(overlay)}), volumes)
     assert "hunter2" not in repr(findings)
     return ", ".join(f"{each.status.value} {each.cause}".strip() for each in findings)
@@ -57,6 +60,8 @@ def test_the_files_of_other_runtimes():
         ("overlayfs", {"overlay": "absent"}, "fail module_absent"),
         ("native", {"kind": "overlay", "overlay": "absent"}, "pass"),
         ("zfs", {}, "fail snapshotter"),
+        ("zfs", {"own": "zfs"}, "pass"),
+        ("overlay", {}, "fail refused"),
     ],
 )
 def test_the_snapshotter(snapshotter, host, expected):

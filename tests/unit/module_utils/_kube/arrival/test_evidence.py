@@ -9,6 +9,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._core.certificates
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.excerpts import quoted
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.objects import lease_from
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.symptoms import symptom_in
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.journal import telling
 from tests.lab.loopback.kubelets import request_pem
 
@@ -87,3 +88,10 @@ def test_a_plugin_that_containerd_could_not_load_counts_until_its_next_start():
     journal = [start, refusal, "Started containerd."]
     assert "invalid plugin config" in telling(journal, "containerd", 1)[0]
     assert telling([*journal, "Stopped containerd.", start, "Started containerd."], "containerd", 1) == ()
+
+
+def test_a_kubelet_that_waits_for_its_join_has_no_symptom():
+    waits = (
+        "failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: open: no such file or directory"
+    )
+    assert symptom_in([waits]) is None

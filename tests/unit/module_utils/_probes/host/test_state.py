@@ -264,8 +264,14 @@ def test_repositories_that_kubespray_adds_are_tried_with_their_keys(host, tmp_pa
     with Mirror(tmp_path / "mirror") as mirror:
         mirror.put("docker/repodata/repomd.xml")
         added = {"/etc/yum.repos.d/docker.repo": f"[docker]\nbaseurl={mirror.url}/docker\nenabled=0\n"}
-        question = PackageQuestion(Manager.DNF, added=added, keys=(f"{mirror.url}/gpg",))
-        found = look(host({"/etc/yum.repos.d/own.repo": "[own]\n"}), "packages", packages=question).packages
+        question = PackageQuestion(
+            Manager.DNF, added=added, keys={f"{mirror.url}/gpg": "AB", f"{mirror.url}/held": "4B4559"}
+        )
+        found = look(
+            host({"/etc/yum.repos.d/own.repo": "[own]\n", "/etc/apt/trusted.gpg": "a KEY"}),
+            "packages",
+            packages=question,
+        ).packages
     assert [each.failure and each.failure.http_status for each in found.sources] == [404, None]
 
 

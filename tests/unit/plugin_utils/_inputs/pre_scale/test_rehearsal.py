@@ -310,3 +310,8 @@ def test_an_unrelated_failure_of_another_check_hides_nothing(rehearse, set_up):
     findings = rehearse("- setup:\n- assert: {that: ansible_kernel == 'x'}", minimal_node_memory_mb=10**6)
     assert said(findings) == [("fail", "assertion")]
     assert set_up.problems("host.system") == {("fail", "memory")}
+
+
+def test_the_walk_goes_on_after_an_assertion_that_is_no_boolean(rehearse):
+    findings = rehearse("- assert: {that: text}\n- debug: {msg: '{{ absent }}'}", text="x")
+    assert said(findings) == [("fail", "not_boolean"), ("fail", "undefined")]
