@@ -4,24 +4,17 @@ from dataclasses import replace
 
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listing import read_listing
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
 from tests.lab.kubespray import export
+from tests.lab.rehearsal.systems import facts_of_system
 from tests.lab.set_ups import SetUp, cached_facts
 
 RELEASES = [
     *("v2.24.3", "v2.25.1", "v2.26.0", "v2.26.1", "v2.27.0", "v2.27.1"),
     *("v2.28.1", "v2.29.1", "v2.30.0", "v2.31.0", "master"),
 ]
-DEBIAN = {
-    "os_family": "Debian",
-    "distribution": "Debian",
-    "distribution_release": "bookworm",
-    "pkg_mgr": "apt",
-    "distribution_version": "12",
-    "distribution_major_version": "12",
-    "architecture": "x86_64",
-    "system": "Linux",
-}
 FLANNEL = {"kube_network_plugin": "flannel"}
 
 
@@ -33,6 +26,14 @@ def between(first, last):
 def set_up(tmp_path, release):
     made = SetUp(tmp_path, export(release))
     made.host_variables["cp2"] = {"ip": "10.0.0.2"}
+    made.facts = facts_of_system("debian12") | {"architecture": "x86_64", "system": "Linux", "default_ipv6": {}}
+    made.os_release = made.facts.pop("os_release")
+    # Kubespray makes this with a filter of community.general, which only its own environment has.
+    made.command_line = {"os_release_dict": {"ID": "debian"}}
+    for folder in ("etc/systemd", "lib/systemd", "run/systemd/units", "usr/local/bin", "var/lib"):
+        (tmp_path / "host" / folder).mkdir(parents=True)
+    (tmp_path / "host/etc/resolv.conf").touch()
+    made.listing = read_listing(Tree(tmp_path / "host"))
     return made
 
 
@@ -72,13 +73,11 @@ class TestEachRelease:
         assert set_up.problems("inventory.settings") == {("fail", "refused")}
 
     def test_the_stock_kubelet_and_runtime_will_do(self, set_up):
-        set_up.facts = DEBIAN
         for check in ("host.kubelet", "host.runtime"):
             set_up.problems(check)
             assert [each.status.value for each in set_up.findings] == ["pass"], set_up.findings
 
     def test_a_dropped_flag_and_too_much_reserved(self, set_up):
-        set_up.facts = DEBIAN
         set_up.variables = {
             "kubelet_custom_flags": ["--network-plugin=cni"],
             "kube_reserved": True,
@@ -87,7 +86,7 @@ class TestEachRelease:
         assert {cause for _status, cause in set_up.problems("host.kubelet")} == {"unknown_flag", "over_reserved"}
 
     def test_a_runtime_configuration_that_is_no_toml(self, set_up):
-        set_up.facts, set_up.variables = DEBIAN, {"containerd_extra_args": "[grpc]"}
+        set_up.variables = {"containerd_extra_args": "[grpc]"}
         assert set_up.problems("host.runtime") == {("fail", "malformed")}
 
     def test_an_address_that_does_not_answer_a_ping(self, set_up):
@@ -111,7 +110,7 @@ class TestEachRelease:
     )
     def test_what_only_a_later_role_refuses(self, set_up, role, variables):
         def stops(given):
-            set_up.facts, set_up.variables = DEBIAN, given
+            set_up.variables = given
             set_up.problems("kubespray.rehearsal")
             return {
                 each.subject for each in set_up.findings if each.status.value == "fail" and each.cause != "not_boolean"

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from ansible.cli import CLI
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
@@ -88,6 +89,8 @@ class SetUp:
     state: HostState = _HEALTHY
     facts: Plain = field(default_factory=dict)
     """More facts of every host."""
+    os_release: str = ""
+    listing: dict[str, str] = field(default_factory=dict)
     contacted: list[str] = field(default_factory=list)
     findings: list[Any] = field(default_factory=list)
     gathered: Mapping[str, Plain] = field(default_factory=dict)
@@ -135,6 +138,7 @@ class SetUp:
         hosts = InventoryManager(loader, [str(self._write_inventory())])
         manager = VariableManager(loader, hosts)
         manager._extra_vars = self.command_line  # noqa: SLF001 - Ansible reads them once for each process
+        manager._options_vars = {"ansible_version": CLI.version_info()}  # noqa: SLF001 - likewise
         for host, facts in self.cache.items():
             manager.set_host_facts(host, dict(facts))
         in_play = list(self.limit or hosts.hosts)
@@ -170,4 +174,4 @@ class SetUp:
         own = [self.addresses[host]] if self.addresses[host] else []
         default = {"address": own[0]} if own else {}
         facts = {"default_ipv4": default, "default_ipv6": {}, "all_ipv4_addresses": own, "hostname": host}
-        return HostFacts(facts | self.facts, Platform(cgroup_version=2))
+        return HostFacts(facts | self.facts, Platform(cgroup_version=2), self.os_release, self.listing)

@@ -60,7 +60,8 @@ def _no_answer(failure: Failure, clues: Clues) -> Finding:
     # The API server's own refusal names the resource; a kubelet's does not put it this way.
     if failure.cause in (LATE, "unreachable", "rate_limited") or 'cannot get resource "nodes/proxy"' in failure.message:
         return unread("the kubelet's health", failure)
-    if clues.fault and clues.fault.cause != "api_unreachable":
+    # A kubelet asks the API server whether to let a request in, so it refuses all while it cannot reach that.
+    if clues.fault and (clues.fault.cause != "api_unreachable" or "Authorization error" in failure.message):
         return replace(clues.fault, evidence={"excerpt": list(clues.journal)})
     known = ((cause, fix) for cause, pattern, fix in _KUBELET_FAULTS if re.search(pattern, failure.message))
     cause, fix = next(known, ("no_answer", _PORT))

@@ -90,6 +90,8 @@ def _way_in(kubelet: Kubelet) -> Finding | None:
     if api_probe and api_probe.cause:
         # Kubespray's local API proxy is a static pod, so whatever keeps pods from starting closes this way too.
         symptom = symptom_in(kubelet.journal) if kubelet.configured else None
+        if api_probe.cause == "dns":
+            symptom = symptom_in([f"lookup {urlsplit(kubelet.server).hostname}"]) or symptom
         if symptom and is_loopback(urlsplit(kubelet.server).hostname or ""):
             root = f"the local API proxy is out of reach, as {symptom.meaning}"
             return stopped(symptom.cause, root, f"{kubelet.server}: {api_probe.detail}", symptom.fix)

@@ -107,23 +107,41 @@ class Attempter:
             return
         control = self._task.written.get("loop_control") or {}
         name, index = str(control.get("loop_var", "item")), control.get("index_var")
-        # Ansible passes over a loop that fails if the task is skipped anyway.
-        self._runs = self._unless_skipped(self._scope.under({name: Known(UNKNOWN)}))
-        found = self._tried(self._items, None) if self._runs else []
-        items = UNKNOWN if found is None else found
+        items = self._loop(name)
         for place, item in enumerate([UNKNOWN] if isinstance(items, Unknown) else items):
             is_sure = not isinstance(items, Unknown) and not (isinstance(item, Unknown) and self._task.loop[0])
             numbered = {str(index): Known(place if is_sure else SOMETHING)} if index else {}
             is_reached = is_sure and not (place and "break_when" in control)
             yield self._reached if is_reached else Runs.POSSIBLY, {name: Known(item), **numbered}
 
-    def _unless_skipped(self, scope: Scope) -> Runs:
+    def _loop(self, name: str) -> list[Any] | Unknown:
+        """Ansible works a loop out before the conditions. If they skip the task, it forgives what is not set."""
+        conditions, is_plain = self._task.context.conditions, bool(self._task.loop and not self._task.loop[0])
+        any_item = self._scope.under({name: Known(UNKNOWN)})
+        may_run = self._unless_skipped(conditions, any_item)
+        if not (may_run or (is_plain and self._unless_skipped(self._task.around.conditions, any_item))):
+            return []
+        with self._scope.memory.watching() as reads:
+            try:
+                items = self._items()
+            except FaultError as error:
+                fault = error.fault
+            else:
+                return items if may_run else []
+        is_fatal = is_plain and fault.cause == BAD_TEMPLATE
+        self._runs = self._reached if is_fatal else self._unless_skipped(conditions, self._scope)
+        if self._runs:
+            self._fail(fault, reads, by_module=False)
+        return UNKNOWN if self._runs else []
+
+    def _unless_skipped(self, conditions: tuple[Any, ...], scope: Scope) -> Runs:
+        """A condition that fails, as for want of the item, skips nothing."""
         runs = self._reached
-        for condition in self._task.context.conditions:
+        for condition in conditions:
             try:
                 found = holds(condition, scope)
             except FaultError:
-                return Runs.POSSIBLY
+                return runs
             if found is False:
                 return Runs.NO
             runs = runs if found else Runs.POSSIBLY

@@ -156,7 +156,9 @@ class PlayWalker:
             self._records[host].trace.append((task.place, min(runs, Runs.POSSIBLY) if stands_in else runs))
         for host, attempt in attempts.items():
             self._note(task, host, attempt, is_once=is_once, stands_in=stands_in)
-            self._apply(task, hosts if is_once else [host], attempt)
+            # Even the play's hosts that are outside the include get what such a task sets.
+            sharers = [each for each in self._members if each in self._records] if is_once else [host]
+            self._apply(task, hosts if is_once else [host], sharers, attempt)
         if task.place.module in INCLUDES:
             self._include(task, attempts)
         elif task.place.module == "meta":
@@ -216,15 +218,15 @@ class PlayWalker:
         """What was not followed may have changed any value."""
         return Runs.POSSIBLY if self._hosts[host].may_have_any else Runs.CERTAINLY
 
-    def _apply(self, task: Task, hosts: Sequence[str], attempt: Attempt) -> None:
-        """The task has run for the first of `hosts`, and all of them get its results."""
+    def _apply(self, task: Task, hosts: Sequence[str], sharers: Sequence[str], attempt: Attempt) -> None:
+        """The task has run for the first of `hosts`, in the name of all of them. `sharers` get its variables."""
         known, module, registered = self._hosts.memory.known, task.place.module, attempt.registered
         if attempt.loads:
-            for host in hosts:
+            for host in sharers:
                 self._hosts[host].included |= attempt.loads
             self._hosts.changed(attempt.loads)
         for call in attempt.calls:
-            targets = [str(call.delegate)] if call.keeps_facts_there and call.delegate else hosts
+            targets = [str(call.delegate)] if call.keeps_facts_there and call.delegate else sharers
             if call.sets:
                 self._give(targets, {name: known(value) for name, value in call.sets.items()})
             for host in targets if module in ("setup", "gather_facts") else ():
@@ -235,7 +237,7 @@ class PlayWalker:
                     self._hosts.join(host, name, is_certain=call.runs is Runs.CERTAINLY)
             registered = self._carry_out(task, hosts, call) or registered
         if "register" in task.written:
-            self._give(hosts, {task.written["register"]: known(SOMETHING if task.loop else registered)})
+            self._give(sharers, {task.written["register"]: known(SOMETHING if task.loop else registered)})
 
     def _carry_out(self, task: Task, hosts: Sequence[str], call: Call) -> Any:
         """What the module does on its machine, and to the handlers. Returns its result, if that is known."""

@@ -42,6 +42,8 @@ def said(findings):
         ("- {debug: {msg: '{{ absent }}'}, failed_when: false}", "fail", "undefined"),
         ("- debug: {msg: '{{ hostvars.old.absent }}'}", "fail", "undefined"),
         ("- {debug: null, loop: '{{ secret }}'}", "fail", "bad_template"),
+        ("- {debug: null, loop: '{{ secret | dict2items }}', when: secret is mapping}", "fail", "bad_template"),
+        ("- {debug: null, loop: '{{ absent }}', when: item.enabled}", "fail", "undefined"),
         ("- debug: {msg: '{{ secret | dict2items }}'}", "fail", "bad_template"),
         ("- debug: {msg: '{{ secret + 1 }}'}", "fail", "bad_template"),
         ("- debug: {msg: '{{ secret'}", "fail", "bad_template"),
@@ -64,6 +66,8 @@ def test_a_failure_is_named_without_a_value(rehearse, tasks, status, cause):
     "tasks",
     [
         "- debug: {var: absent}",
+        "- {debug: null, loop: '{{ absent | dict2items }}', when: absent is defined}",
+        "- {debug: null, loop: '{{ absent }}', when: item is defined}",
         "- {debug: {msg: '{{ absent }}'}, when: false}",
         "- {debug: {msg: '{{ absent }}'}, ignore_errors: true}",
         "- {debug: {msg: '{{ absent }}'}, tags: never}",
@@ -315,3 +319,10 @@ def test_an_unrelated_failure_of_another_check_hides_nothing(rehearse, set_up):
 def test_the_walk_goes_on_after_an_assertion_that_is_no_boolean(rehearse):
     findings = rehearse("- assert: {that: text}\n- debug: {msg: '{{ absent }}'}", text="x")
     assert said(findings) == [("fail", "not_boolean"), ("fail", "undefined")]
+
+
+def test_a_task_that_runs_once_in_an_include_gives_its_result_to_the_whole_play(rehearse, set_up):
+    set_up.groups["kube_node"].append("cp1")
+    set_up.limit = ("new", "cp1")
+    tasks = "- {include_tasks: once.yml, when: inventory_hostname == 'cp1'}\n- debug: {msg: '{{ found }}'}"
+    assert said(rehearse(tasks, {"playbooks/once.yml": "- {command: x, register: found, run_once: true}"})) == []
