@@ -37,7 +37,7 @@ def read(tmp_path, release):
         kubespray = find_kubespray(str(export(release)))
         variables = Planner(inventory, kubespray).variables("w1")
         variables = variables.under(fact_variables(facts, variables.raw))
-        return needs_for(variables, kubespray, inventory, LiveSettings()), assumptions_for(variables)
+        return needs_for(variables, kubespray, inventory, LiveSettings()), assumptions_for(variables, kubespray)
 
     return for_host
 
@@ -60,9 +60,9 @@ def test_ubuntu_with_the_defaults(read, release):
 
 def test_rocky_with_cilium(read):
     needs, assumed = read(ROCKY, kube_network_plugin="cilium", kube_proxy_mode="iptables", enable_nodelocaldns=False)
-    assert (needs.dns.file, needs.system.modules, needs.system.kernels) == (
+    assert (needs.dns.file, [each.name for each in needs.system.modules], needs.system.kernels) == (
         "/etc/resolv.conf",
-        (),
+        ["br_netfilter"],
         {"cilium": "4.9.17"},
     )
     assert (needs.packages.manager.value, needs.packages.release) == ("dnf", "9")

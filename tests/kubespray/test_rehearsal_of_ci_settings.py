@@ -38,6 +38,7 @@ def test_no_setting_of_kubespray_s_ci_raises_anything(lab, tmp_path, release):
         )
         if each
     ]
+    print(f"{release}: {len(results)} settings")
     assert len(results) > 40
     assert said == []
     assert (

@@ -110,13 +110,14 @@ class TestEachRelease:
     )
     def test_what_only_a_later_role_refuses(self, set_up, role, variables):
         def stops(given):
-            set_up.variables = given
+            set_up.command_line |= given
             set_up.problems("kubespray.rehearsal")
             return {
                 each.subject for each in set_up.findings if each.status.value == "fail" and each.cause != "not_boolean"
             }
 
-        assert any(role in place for place in stops(variables) - stops({}))
+        stock = stops({})
+        assert any(role in place for place in stops(variables) - stock)
 
     def test_who_loses_the_proxy_of_dnf_conf(self, set_up, release):
         features = Kubespray(set_up.kubespray, "", "").features
