@@ -40,7 +40,7 @@ def test_no_setting_of_kubespray_s_ci_raises_anything(lab, tmp_path, release):
     ]
     print(f"{release}: {len(results)} settings")
     assert len(results) > 40
-    assert said == []
+    assert not said, "\n".join(said)
     assert (
         min(sum(runs == "CERTAINLY" for _place, runs, _module in each["trace"][NEW]) for each in results.values()) > 150
     )

@@ -53,7 +53,7 @@ class Machine:
                 str(arguments.get("path") or arguments.get("name")), follows=flag(arguments.get("follow"))
             )
         if module == "slurp" and self._kind(normpath(str(arguments.get("src") or arguments.get("path")))) == _ABSENT:
-            return {"changed": False, **dict.fromkeys(("failed", "msg"), SOMETHING), "failed_when_result": UNKNOWN}
+            return {"changed": False, "failed": True, "msg": SOMETHING, "failed_when_result": UNKNOWN}
         if module == "find":
             return Partial(matched=0, files=[]) if self._finds_nothing(arguments) else None
         match str(arguments.get(FREE_FORM) or arguments.get("cmd")).split() if module in _COMMANDS else ():

@@ -247,6 +247,8 @@ class PlayWalker:
         if name in self._hosts.answers:
             machine, rule = self._hosts[name].machine, task.written.get("changed_when")
             result = machine.result_of(task.place.module, call)
+            if result and result.get("failed") and "failed_when" in task.written:
+                result = {**result, "failed": SOMETHING}
             call = replace(call, runs=Runs.POSSIBLY) if task.context.keywords.get("check_mode") else call
             changes = machine.change(task.place.module, call, is_said_not_to=rule is False) and rule is None
         for handler in listed(task.context.keywords.get("notify")):

@@ -326,3 +326,13 @@ def test_a_task_that_runs_once_in_an_include_gives_its_result_to_the_whole_play(
     set_up.limit = ("new", "cp1")
     tasks = "- {include_tasks: once.yml, when: inventory_hostname == 'cp1'}\n- debug: {msg: '{{ found }}'}"
     assert said(rehearse(tasks, {"playbooks/once.yml": "- {command: x, register: found, run_once: true}"})) == []
+
+
+@pytest.mark.parametrize(
+    ("keyword", "condition"),
+    [("ignore_errors: true", "not read.failed"), ("failed_when: false", "read.content is defined")],
+)
+def test_what_rests_on_a_file_that_is_absent_is_skipped(rehearse, set_up, keyword, condition):
+    set_up.listing = {"/": "/detc", "/etc": ""}
+    reads = f"- {{slurp: {{src: /etc/x}}, register: read, {keyword}}}"
+    assert said(rehearse(f"{reads}\n- {{command: 'x {{{{ absent }}}}', when: {condition}}}")) == []
