@@ -126,7 +126,8 @@ class TestEachRelease:
 
     def test_no_proxy(self, set_up, release):
         set_up.variables = {"http_proxy": "http://proxy.example"}
-        assert set_up.problems("kubespray.defect") == ({("fail", "no_proxy_split")} if release == "v2.30.0" else set())
+        struck = {"v2.26.0": {("fail", "fallback_ips")}, "v2.30.0": {("fail", "no_proxy_split")}}
+        assert set_up.problems("kubespray.defect") == struck.get(release, set())
 
     def test_containerd_1(self, set_up, release):
         set_up.variables = {"containerd_version": "1.7.28"}

@@ -147,8 +147,8 @@ DEFECTS = (
     ),
     Defect(
         "fallback_ips",
-        "the local API proxy cannot be configured, as --limit hides the addresses of all control planes but the first",
-        "set ip for every host of kube_control_plane",
+        "--limit hides the addresses of all other hosts but the first control plane, and a task needs them",
+        "set ip for every host of kube_control_plane, and with a proxy for every host",
         "30e1878d2",
         unset=("fallback_ips[",),
     ),
