@@ -90,6 +90,7 @@ class Job(Generic[Result]):
         # In a session of its own, ssh cannot prompt at the terminal, and is ended together with the job.
         os.setsid()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the worker's handler would end the worker
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # after `&` in a script it is ignored, by our programs too
         gc.freeze()  # or the collector would walk, and so copy, all that the fork inherited
 
         def interrupt(*_signal: object) -> None:
