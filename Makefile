@@ -83,8 +83,7 @@ test-kubespray:
 matrix:
 	@test -n "$$KUBESPRAY_DIR" -a -n "$$KUBESPRAY_REPO" || { echo "Set KUBESPRAY_DIR to a checkout of kubespray v2.31.0, and KUBESPRAY_REPO to a git clone of it." >&2; exit 1; }
 	@$(MAKE) --silent tools
-	$(HOST_LAB) status >/dev/null 2>&1 || { trap '$(HOST_LAB) down' EXIT; trap 'exit 130' INT TERM; }; \
-	$(HOST_LAB) up && .venv/bin/python -m tests.lab.matrix run --jobs=$(JOBS) $(MATRIX_ARGS)
+	.venv/bin/python -m tests.lab.matrix run --jobs=$(JOBS) $(MATRIX_ARGS)
 
 matrix-table: $(TOOLS)
 	.venv/bin/python -m tests.lab.matrix table

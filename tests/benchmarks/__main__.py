@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.benchmarks import fleet, gate, large_cluster, node_wait
 from tests.benchmarks.figure import HEADING, Figure
-from tests.benchmarks.lab_runs import kubespray_lab
+from tests.lab.hosts import kubespray_lab
 
 IN_LAB = {"gate": gate.figures, "fleet": fleet.figures}
 ON_LOOPBACK = {"large_cluster": large_cluster.figures, "node_wait": node_wait.figures}

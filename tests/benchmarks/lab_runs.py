@@ -6,25 +6,12 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
-from tests.lab import hosts
 from tests.lab.hosts import Host, Lab
 
 PRE_SCALE = "scaleguard.kube.pre_scale"
-
-
-@contextmanager
-def kubespray_lab(checkout: Path) -> Iterator[Lab]:
-    """One that was up before belongs to whoever started it."""
-    was_up = Lab("kubespray").is_up
-    try:
-        yield hosts.up("kubespray", kubespray_dir=checkout)
-    finally:
-        if not was_up:
-            hosts.down("kubespray")
 
 
 def seconds(

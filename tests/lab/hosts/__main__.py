@@ -12,7 +12,7 @@ import yaml
 
 from tests.lab.hosts import lifecycle, programs
 from tests.lab.hosts.kubeadm import Part
-from tests.lab.hosts.lab import Lab
+from tests.lab.hosts.lab import Lab, Shape
 from tests.lab.process import LabError, Result
 
 Verb = Callable[[argparse.Namespace], Result | None]
@@ -25,7 +25,7 @@ def _lab(options: argparse.Namespace) -> Lab:
 
 def _up(options: argparse.Namespace) -> None:
     """build and start the lab, unless it is up; kubespray builds its cluster if KUBESPRAY_DIR is set"""
-    lifecycle.up(options.lab, version=options.version)
+    lifecycle.up(options.lab, version=options.version, shape=Shape(options.shape))
 
 
 def _down(options: argparse.Namespace) -> None:
@@ -119,7 +119,9 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument("rest", nargs=argparse.REMAINDER, metavar="ARGUMENT")
         return sub
 
-    verb(_up).add_argument("--version", default=programs.KUBERNETES_VERSION, help="of Kubernetes")
+    up = verb(_up)
+    up.add_argument("--version", default=programs.KUBERNETES_VERSION, help="of Kubernetes")
+    up.add_argument("--shape", default=Shape.SINGLE.value, choices=[shape.value for shape in Shape])
     verb(_down)
     verb(_status)
     verb(_add, "hosts")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.lab.hosts import Host, Lab, Part, attach, kubeadm, mirror
+from tests.lab.hosts import Host, Lab, Part, attach, images, kubeadm, mirror
 from tests.lab.process import wait_until
 
 _GROUP = "system:bootstrappers:unapproved"
@@ -71,7 +71,8 @@ def kubelet_stopped(lab: Lab, host: Host) -> None:
 
 def no_kube_proxy_image(lab: Lab, host: Host) -> None:
     _prepare(lab, host)
-    host.run(f"ctr --namespace k8s.io images pull --plain-http {mirror.REGISTRY}/pause:3.10.1")
+    for image in ("pause:3.10.1", f"pod-network:{images.TAG}"):
+        host.run(f"ctr --namespace k8s.io images pull --plain-http {mirror.REGISTRY}/{image}")
     host.block_outgoing(5000, verdict="reject")
     lab.join(host, patience=_PATIENCE)
 

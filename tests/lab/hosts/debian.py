@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.lab.process import run
 from tests.lab.state import cached
 
-_MACHINE_PACKAGES = ("debian-archive-keyring", "iproute2", "mmdebstrap", "openssh-client")
+_MACHINE_PACKAGES = ("apt-utils", "debian-archive-keyring", "iproute2", "mmdebstrap", "openssh-client")
 _OPTIONS = (
     "--dpkgopt=force-unsafe-io",
     "--dpkgopt=path-exclude=/usr/share/doc/*",
@@ -34,11 +34,20 @@ def installed(suite: str, packages: Iterable[str]) -> Path:
 
 def unpacked(suite: str, packages: Iterable[str]) -> Path:
     """The files of `packages`; none of their scripts has run."""
-    return _bootstrap(suite, "extract", packages)
+    # The index of testing is valid for a week only, so a package cache's copy is often out of date. Its signature
+    # is still checked.
+    options = ['--aptopt=Acquire::Check-Valid-Until "false"'] if suite == "testing" else []
+    return _bootstrap(suite, "extract", packages, *options)
 
 
-def _bootstrap(suite: str, variant: str, packages: Iterable[str]) -> Path:
-    arguments = [f"--variant={variant}", f"--include={','.join(sorted(packages))}", *_OPTIONS, suite]
+def archives(suite: str, packages: Iterable[str]) -> list[Path]:
+    """The .deb files of `packages` and of all that they depend on."""
+    root = _bootstrap(suite, "extract", packages, "--skip=essential/unlink", "--skip=cleanup/apt/cache")
+    return sorted(root.glob("var/cache/apt/archives/*.deb"))
+
+
+def _bootstrap(suite: str, variant: str, packages: Iterable[str], *options: str) -> Path:
+    arguments = [f"--variant={variant}", f"--include={','.join(sorted(packages))}", *_OPTIONS, *options, suite]
     key = hashlib.sha256(repr(arguments).encode()).hexdigest()[:12]
     # In namespaces of its own, an interrupted build leaves no mount of /dev or /proc in the cache.
     command = ["unshare", "--mount", "--uts", "mmdebstrap", *arguments]

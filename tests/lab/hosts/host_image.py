@@ -20,8 +20,8 @@ _MASKED_UNITS = (
     *("getty.target", "console-getty.service", "e2scrub_all.timer", "e2scrub_reap.service", "fstrim.timer"),
     # These would change files while a test checks that none change.
     *("apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "systemd-tmpfiles-clean.timer"),
-    # Only the mirror runs these, under units of its own.
-    *("docker-registry.service", "nginx.service"),
+    # Only the mirror and the load balancers run these.
+    *("docker-registry.service", "nginx.service", "haproxy.service", "keepalived.service"),
 )
 
 

@@ -19,6 +19,8 @@ STORAGE = "docker/registry/v2"
 # For the images whose programs come with Debian, and so have no upstream tag.
 TAG = "lab"
 ETCD_TAG = f"{programs.ETCD_VERSION}-0"
+COREDNS_TAG = f"v{programs.COREDNS_VERSION}"
+_GLIBC = ("libc.so.6", "libdl.so.2", "libpthread.so.0")
 _PAUSE_TAGS = ("3.9", "3.10", "3.10.1")
 _MEDIA_TYPE = "application/vnd.oci.image."
 _LOADER = "/lib64/ld-linux-x86-64.so.2"
@@ -26,16 +28,25 @@ _NGINX_STREAM = "/usr/lib/nginx/modules/ngx_stream_module.so"
 
 
 def base_images(system: Path) -> Path:
-    """Registry storage with pause, busybox, nginx and etcd, made from the root file system `system`."""
-    debian = programs.containerd_and_etcd()
+    """Registry storage with all but Kubernetes itself, made from the root file system `system`."""
+    etcd, coredns, agent = programs.etcd(), programs.coredns(), tree.FILES / "pod_network.sh"
 
     def build(storage: Path) -> None:
         # A sandbox only has to stay alive, and busybox saves needing a compiler for upstream's pause.c.
         with _image(storage, "pause", _PAUSE_TAGS, ["/bin/busybox", "sleep", "inf"]) as root:
             _take(system, root, "/bin/busybox")
         with _image(storage, "library/busybox", [TAG], ["sh"]) as root:
-            _take(system, root, "/bin/busybox")
-            run(["chroot", root, "/bin/busybox", "--install", "-s", "/bin"])
+            _take_shell(system, root)
+        with _image(storage, "pod-network", [TAG], ["sh", "/pod_network.sh"]) as root:
+            _take(system, root, "/bin/ip", "/sbin/bridge")
+            _take_shell(system, root)
+            tree.copy(root, {"pod_network.sh": agent})
+        with _image(storage, "coredns/coredns", [COREDNS_TAG], ["/coredns"], role="Entrypoint") as root:
+            _take(system, root, _LOADER, *(f"/lib/x86_64-linux-gnu/{name}" for name in _GLIBC))
+            tree.copy(root, {"coredns": coredns})
+        haproxy = ["haproxy", "-f", "/usr/local/etc/haproxy/haproxy.cfg"]
+        with _image(storage, "library/haproxy", [TAG], haproxy) as root:
+            _take(system, root, "/usr/sbin/haproxy")
         nginx = ["nginx", "-g", f"daemon off; load_module {_NGINX_STREAM};"]
         with _image(storage, "library/nginx", [TAG], nginx) as root:
             _take(system, root, "/usr/sbin/nginx", _NGINX_STREAM, "/etc/passwd", "/etc/group")
@@ -43,9 +54,9 @@ def base_images(system: Path) -> Path:
                 (root / directory).mkdir(parents=True)
         with _image(storage, "etcd", [ETCD_TAG], ["etcd"]) as root:
             _take(system, root, _LOADER, "/lib/x86_64-linux-gnu/libc.so.6")
-            tree.copy(root, {"usr/local/bin/etcd": debian / "etcd"})
+            tree.copy(root, {"usr/local/bin/etcd": etcd / "etcd"})
 
-    return tree.built("images-base", build, system, debian)
+    return tree.built("images-base", build, system, etcd, coredns, agent)
 
 
 def kubernetes_images(system: Path, version: str) -> Path:
@@ -61,6 +72,11 @@ def kubernetes_images(system: Path, version: str) -> Path:
                     _take_iptables(system, root)
 
     return tree.built(f"images-kubernetes-{version}", build, system, source)
+
+
+def _take_shell(system: Path, root: Path) -> None:
+    _take(system, root, "/bin/busybox")
+    run(["chroot", root, "/bin/busybox", "--install", "-s", "/bin"])
 
 
 def _take_iptables(system: Path, root: Path) -> None:
@@ -81,7 +97,9 @@ def _take(system: Path, root: Path, *files: str) -> None:
 
 
 @contextmanager
-def _image(storage: Path, repository: str, tags: Sequence[str], command: Sequence[str]) -> Iterator[Path]:
+def _image(
+    storage: Path, repository: str, tags: Sequence[str], command: Sequence[str], role: str = "Cmd"
+) -> Iterator[Path]:
     """Yield a directory to fill, then store it as an image of one layer."""
     layer = io.BytesIO()
     with tempfile.TemporaryDirectory() as temporary:
@@ -108,7 +126,7 @@ def _image(storage: Path, repository: str, tags: Sequence[str], command: Sequenc
     config = {
         "architecture": "amd64",
         "os": "linux",
-        "config": {"Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"], "Cmd": command},
+        "config": {"Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"], role: command},
         "rootfs": {"type": "layers", "diff_ids": [stored_layer["digest"]]},
     }
     manifest = {

@@ -12,7 +12,6 @@ from tests.lab.hosts.host import Host
 
 _CHECKSUM_VARIABLES = {
     "cni_binary_checksum": downloads.CNI,
-    "containerd_archive_checksum": downloads.CONTAINERD,
     "crictl_binary_checksum": downloads.CRICTL,
     "etcd_binary_checksum": downloads.ETCD,
     "nerdctl_archive_checksum": downloads.NERDCTL,
@@ -20,16 +19,26 @@ _CHECKSUM_VARIABLES = {
 }
 
 
-def write(directory: Path, control_plane: Host, workers: Sequence[Host], variables: Mapping[str, object]) -> None:
-    hosts = (control_plane, *workers)
+def write(
+    directory: Path, control_planes: Sequence[Host], workers: Sequence[Host], variables: Mapping[str, object]
+) -> None:
+    hosts = (*control_planes, *workers)
     groups = {
         "all": {"hosts": {host.name: {"ansible_host": host.address} for host in hosts}},
-        "kube_control_plane": {"hosts": {control_plane.name: {}}},
-        "etcd": {"hosts": {control_plane.name: {}}},
+        "kube_control_plane": {"hosts": {host.name: {} for host in control_planes}},
+        "etcd": {"hosts": {host.name: {} for host in control_planes}},
         "kube_node": {"hosts": {host.name: {} for host in hosts}},
     }
     documents = {"hosts.yml": groups, "group_vars/all/lab.yml": dict(variables)}
     tree.write(directory, {name: yaml.safe_dump(data, sort_keys=False) for name, data in documents.items()})
+
+
+def containerd_variables(source: mirror.Mirror, major: int = programs.DEFAULT_CONTAINERD) -> dict[str, object]:
+    return {
+        "containerd_version": programs.containerd_version(major),
+        "containerd_archive_checksum": downloads.checksum(source.files, downloads.containerd_path(major)),
+        **(yaml.safe_load((tree.FILES / "kubespray_containerd_1.yml").read_text()) if major == 1 else {}),
+    }
 
 
 def kubespray_variables(source: mirror.Mirror) -> dict[str, object]:
@@ -50,11 +59,13 @@ def kubespray_variables(source: mirror.Mirror) -> dict[str, object]:
         "kube_pods_subnet": network.POD_NETWORK,
         "kube_service_addresses": network.SERVICE_NETWORK,
         "cni_version": programs.CNI_VERSION,
-        "containerd_version": programs.CONTAINERD_VERSION,
+        **containerd_variables(source),
+        "coredns_version": programs.COREDNS_VERSION,
         "crictl_version": downloads.CRICTL_VERSION,
         "etcd_version": programs.ETCD_VERSION,
         "nerdctl_version": downloads.NERDCTL_VERSION,
         "runc_version": programs.RUNC_VERSION,
+        "haproxy_image_tag": images.TAG,
         "nginx_image_tag": images.TAG,
         **{name: downloads.checksum(source.files, path) for name, path in _CHECKSUM_VARIABLES.items()},
         **yaml.safe_load((tree.FILES / "kubespray.yml").read_text()),

@@ -11,7 +11,7 @@ from tests.lab.hosts import downloads, images, mirror, network, tree
 from tests.lab.hosts.host import Host
 from tests.lab.process import Result
 
-API_ENDPOINT = f"{network.address(network.CONTROL_PLANE)}:6443"
+API_ENDPOINT = f"{network.address(network.CONTROL_PLANES['cp1'])}:6443"
 _API_VERSION = "kubeadm.k8s.io/v1beta4"
 _CONFIG = "/etc/kubernetes/kubeadm.yml"
 # These judge the machine's kernel and size, which the lab cannot change.
@@ -42,15 +42,15 @@ def prepare(host: Host, version: str, without: Collection[Part] = ()) -> None:
         host.write(path, (tree.FILES / "node" / name).read_text())
 
     host.run("sysctl net.ipv4.ip_forward=1")
-    if Part.CNI_CONFIG in without:
-        host.run("rm -f /etc/cni/net.d/*")
     if Part.CNI_PLUGINS not in without:
         host.run(f"mkdir -p /opt/cni/bin; {fetch(downloads.CNI)} | tar -xzC /opt/cni/bin")
     if Part.CONTAINERD not in without:
         write("containerd.toml", "/etc/containerd/config.toml")
+        if Part.CNI_CONFIG in without:
+            host.run("sed -i s,/etc/cni/net.d,/etc/cni/elsewhere, /etc/containerd/config.toml")
         write("containerd.service", "/etc/systemd/system/containerd.service")
         write("registry.toml", f"/etc/containerd/certs.d/{mirror.REGISTRY}/hosts.toml")
-        host.run(f"{fetch(downloads.CONTAINERD)} | tar -xzC /usr/local; {install(downloads.RUNC, 'runc')}")
+        host.run(f"{fetch(downloads.containerd_path())} | tar -xzC /usr/local; {install(downloads.RUNC, 'runc')}")
         host.run("systemctl enable --now containerd")
     if Part.KUBELET not in without:
         write("kubelet.service", "/etc/systemd/system/kubelet.service")
@@ -67,7 +67,7 @@ def init(host: Host, version: str) -> None:
         "controlPlaneEndpoint": API_ENDPOINT,
         "imageRepository": mirror.REGISTRY,
         "networking": {"podSubnet": network.POD_NETWORK, "serviceSubnet": network.SERVICE_NETWORK},
-        "dns": {"disabled": True},
+        "dns": {"imageRepository": f"{mirror.REGISTRY}/coredns", "imageTag": images.COREDNS_TAG},
         "etcd": {"local": {"imageTag": images.ETCD_TAG}},
     }
     kubelet = {
@@ -89,6 +89,7 @@ def init(host: Host, version: str) -> None:
     host.write(_CONFIG, yaml.safe_dump_all([cluster, kubelet, proxy]))
     host.run(f"kubeadm init --config {_CONFIG} {_IGNORED_CHECKS}", timeout=300)
     host.run("install -D -m 600 /etc/kubernetes/admin.conf /root/.kube/config")
+    host.run("kubectl replace --filename -", stdin=(tree.FILES / "coredns.yml").read_text())
 
 
 def join(host: Host, token: str, patience: int, *, check: bool) -> Result:

@@ -11,16 +11,33 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from enum import Enum
 from pathlib import Path
 
 from tests.lab.collection import collections_path
-from tests.lab.hosts import inventory, kubeadm, mirror, network, programs, tree
+from tests.lab.hosts import inventory, kubeadm, load_balancer, mirror, network, programs, tree
 from tests.lab.hosts.host import Host
 from tests.lab.hosts.playbook import run_playbook
 from tests.lab.process import Command, LabError, Result, run, wait_until
 from tests.lab.state import state_dir
 
-_FIXED_HOSTS = {"mirror": network.MIRROR, "cp1": network.CONTROL_PLANE}
+_FIXED_HOSTS = {"mirror": network.MIRROR, **network.CONTROL_PLANES, **network.LOAD_BALANCERS}
+
+
+class Shape(str, Enum):
+    """One control-plane host, or three, and how workers reach those."""
+
+    SINGLE = "single"
+    LOCAL_PROXY = "local-proxy"
+    LOAD_BALANCER = "load-balancer"
+
+    @property
+    def control_planes(self) -> list[str]:
+        return list(network.CONTROL_PLANES)[: 1 if self is Shape.SINGLE else None]
+
+    @property
+    def load_balancers(self) -> list[str]:
+        return list(network.LOAD_BALANCERS) if self is Shape.LOAD_BALANCER else []
 
 
 @dataclass(frozen=True)
@@ -29,6 +46,7 @@ class Cluster:
 
     version: str
     kubespray_dir: str | None
+    shape: Shape = Shape.SINGLE
 
 
 class Lab:
@@ -44,7 +62,8 @@ class Lab:
 
     @property
     def cluster(self) -> Cluster:
-        return Cluster(**json.loads((self.directory / "cluster.json").read_text()))
+        stored = json.loads((self.directory / "cluster.json").read_text())
+        return Cluster(stored["version"], stored["kubespray_dir"], Shape(stored["shape"]))
 
     @cluster.setter
     def cluster(self, cluster: Cluster) -> None:
@@ -57,12 +76,18 @@ class Lab:
 
     @property
     def is_up(self) -> bool:
-        running = {host.name for host in self.hosts() if host.is_running}
-        return (self.directory / "ready").exists() and self.network.path.exists() and running >= _FIXED_HOSTS.keys()
+        fixed = [host for host in self.hosts() if host.name in _FIXED_HOSTS]
+        is_built = (self.directory / "ready").exists() and self.network.path.exists()
+        return is_built and all(host.is_running for host in fixed)
 
     @property
     def control_plane(self) -> Host:
+        """The first."""
         return self.host("cp1")
+
+    @property
+    def control_planes(self) -> list[Host]:
+        return [self.host(name) for name in self.cluster.shape.control_planes]
 
     @contextmanager
     def locked(self, purpose: str) -> Iterator[None]:
@@ -84,8 +109,8 @@ class Lab:
                 return host
         raise LabError(f"lab {self.name} has no host {name}")
 
-    def add_host(self, name: str | None = None, *, cni_config: bool = True) -> Host:
-        """Boot a fresh host, with nothing of Kubernetes but the CNI configuration that a DaemonSet would write."""
+    def add_host(self, name: str | None = None) -> Host:
+        """Boot a fresh host, with nothing of Kubernetes."""
         host = self._allocate(name)
         addresses = (
             f"127.0.0.1 localhost\n{network.address(network.MIRROR)} {mirror.NAME}\n{host.address} {host.name}\n"
@@ -96,8 +121,6 @@ class Lab:
             if host.number == network.MIRROR:
                 self.mirror.configure(upper, self.system)
                 volumes = self.mirror.volumes
-            if cni_config:
-                files["etc/cni/net.d/10-lab.conflist"] = network.cni_configuration(host.number)
             bundle, ca = "etc/ssl/certs/ca-certificates.crt", self.mirror.ca_certificate.read_text()
             files |= {bundle: (self.system / bundle).read_text() + ca, "usr/local/share/ca-certificates/lab.crt": ca}
             tree.write(upper, files)
@@ -174,14 +197,16 @@ class Lab:
         user: str = "root",
     ) -> Path:
         """Write an inventory of the control plane and `workers`, and return it for `-i`. `variables` go to `all`."""
-        merged = {
+        merged: dict[str, object] = {
             "ansible_user": user,
             "ansible_ssh_private_key_file": str(self.ssh_key),
             "kube_version": self.cluster.version,
         }
+        if self.cluster.shape is Shape.LOAD_BALANCER:
+            merged |= load_balancer.KUBESPRAY_VARIABLES
         with self.locked("mirror"):
             offline = inventory.kubespray_variables(self.mirror) if self.cluster.kubespray_dir else {}
-        inventory.write(directory, self.control_plane, workers, {**merged, **offline, **(variables or {})})
+        inventory.write(directory, self.control_planes, workers, {**merged, **offline, **(variables or {})})
         return directory
 
     def playbook(

@@ -7,13 +7,14 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.lab import kubespray
-from tests.lab.hosts import debian, downloads, host_image, images, kubeadm, mirror, programs, tree
-from tests.lab.hosts.lab import Cluster, Lab
+from tests.lab.hosts import debian, downloads, host_image, images, kubeadm, load_balancer, mirror, programs, tree
+from tests.lab.hosts.lab import Cluster, Lab, Shape
 from tests.lab.process import LabError, run
 
 _log = logging.getLogger(__name__)
@@ -31,11 +32,15 @@ def attach(name: str | None = None) -> Lab:
 
 
 def up(
-    name: str | None = None, *, version: str = programs.KUBERNETES_VERSION, kubespray_dir: Path | None = None
+    name: str | None = None,
+    *,
+    version: str = programs.KUBERNETES_VERSION,
+    kubespray_dir: Path | None = None,
+    shape: Shape = Shape.SINGLE,
 ) -> Lab:
     """The lab, which is built unless it is up. Kubespray builds it if `kubespray_dir` or KUBESPRAY_DIR names one."""
     checkout = kubespray_dir or os.environ.get("KUBESPRAY_DIR")
-    cluster = Cluster(version, str(Path(checkout).resolve()) if checkout else None)
+    cluster = Cluster(version, str(Path(checkout).resolve()) if checkout else None, shape)
     lab = Lab(name or ("kubespray" if kubespray_dir else default_name()))
     with lab.locked("lifecycle"):
         if not lab.is_up:
@@ -45,6 +50,18 @@ def up(
         elif lab.cluster != cluster:
             raise LabError(f"lab {lab.name} is up as {lab.cluster}: take it down, or give the new lab another name")
     return lab
+
+
+@contextmanager
+def kubespray_lab(checkout: Path, shape: Shape = Shape.SINGLE) -> Iterator[Lab]:
+    """A lab for the block. One that was up before belongs to whoever started it, and stays."""
+    name = "kubespray" if shape is Shape.SINGLE else shape.value
+    was_up = Lab(name).is_up
+    try:
+        yield up(name, kubespray_dir=checkout, shape=shape)
+    finally:
+        if not was_up:
+            down(name)
 
 
 def down(name: str | None = None) -> None:
@@ -60,6 +77,8 @@ def build(cluster: Cluster) -> None:
     checkout = Path(cluster.kubespray_dir) if cluster.kubespray_dir else None
     if checkout and not (checkout / "cluster.yml").exists():
         raise LabError(f"{checkout} is not a kubespray checkout: it has no cluster.yml")
+    if cluster.shape is not Shape.SINGLE and not checkout:
+        raise LabError("only kubespray builds three control planes: set KUBESPRAY_DIR")
     _log.info("building what the cache lacks")
     debian.install_machine_packages()
     # Each job builds what it depends on, or waits for the job that is building it.
@@ -68,6 +87,7 @@ def build(cluster: Cluster) -> None:
         lambda: images.kubernetes_images(_system(cluster), cluster.version),
         lambda: downloads.kubernetes_files(cluster.version),
         downloads.runtime_files,
+        downloads.apt_repository,
         lambda: checkout and kubespray.virtualenv(checkout),
     ]
     with ThreadPoolExecutor(len(jobs)) as pool:
@@ -80,28 +100,34 @@ def _system(cluster: Cluster) -> Path:
 
 
 def _create(lab: Lab, cluster: Cluster) -> None:
-    _log.info("starting the mirror and the control-plane host")
+    _log.info("starting the mirror and the control plane")
     lab.cluster = cluster
     tree.symlink(lab.directory, {"system": str(_system(cluster))})
     _set_up_ssh(lab)
     host_image.write_layer(lab.directory / "layer", lab.system, lab.ssh_key.with_suffix(".pub").read_text())
     lab.network.create()
     lab.serve(cluster.version)
-    mirror.start(lab.add_host("mirror", cni_config=False))
-    control_plane = lab.add_host("cp1")
+    mirror.start(lab.add_host("mirror"))
+    control_planes = [lab.add_host(name) for name in cluster.shape.control_planes]
+    for name in cluster.shape.load_balancers:
+        load_balancer.start(lab.add_host(name), control_planes)
 
     if cluster.kubespray_dir:
         _log.info("running kubespray's cluster.yml, which takes minutes")
         _run_cluster_playbook(lab)
     else:
         _log.info("running kubeadm init")
-        kubeadm.init(control_plane, cluster.version)
+        kubeadm.init(lab.control_plane, cluster.version)
 
-    admin = control_plane.run("cat /etc/kubernetes/admin.conf").stdout
+    admin = lab.control_plane.run("cat /etc/kubernetes/admin.conf").stdout
     lab.kubeconfig.touch(mode=0o600)
-    lab.kubeconfig.write_text(re.sub(r"server: \S+", f"server: https://{kubeadm.API_ENDPOINT}", admin))
-    lab.wait_until_ready(control_plane)
-    lab.kubectl("rollout", "status", "--namespace=kube-system", "daemonset/kube-proxy")
+    # No outage takes the last one away.
+    lab.kubeconfig.write_text(re.sub(r"server: \S+", f"server: https://{control_planes[-1].address}:6443", admin))
+    lab.kubectl("apply", f"--filename={tree.FILES / 'pod_network.yml'}")
+    for host in control_planes:
+        lab.wait_until_ready(host)
+    for agent in ("daemonset/kube-proxy", "deployment/coredns"):
+        lab.kubectl("rollout", "status", "--namespace=kube-system", agent)
     (lab.directory / "ready").touch()
     _log.info("lab %s is up", lab.name)
 

@@ -1,4 +1,4 @@
-"""The mirror host: files over HTTP and HTTPS, two registries and two forward proxies."""
+"""The mirror host: files and packages over HTTP and HTTPS, three registries, two forward proxies and a name server."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.lab.hosts import downloads, images, tree
+from tests.lab.hosts import downloads, images, programs, tree
 from tests.lab.hosts.host import Host
 from tests.lab.process import Command, LabError, run, wait_until
 
@@ -22,12 +22,15 @@ TLS_FILES_URL = f"https://{NAME}"
 LOGIN_FILES_URL = f"https://{USER}:{PASSWORD}@{NAME}/private"
 REGISTRY = f"{NAME}:5000"
 LOGIN_REGISTRY = f"{NAME}:5443"
+BEARER_REGISTRY = f"{NAME}:5444"
+TOKEN_PORT, BLOB_PORT = 5001, 5445
+APT_SOURCE = f"deb [trusted=yes] {FILES_URL}/debian ./\n"
 PROXY_URL = f"http://{NAME}:3128"
 LOGIN_PROXY_URL = f"http://{USER}:{PASSWORD}@{NAME}:3129"
 BUSYBOX_IMAGE = f"{REGISTRY}/library/busybox:{images.TAG}"
 
-_PORTS = (80, 443, 5000, 5443, 3128, 3129)
-_UNITS = "mirror-files mirror-registry@open mirror-registry@login mirror-proxy@open mirror-proxy@login"
+_PORTS = (53, 80, 443, 5000, 5443, 5444, 3128, 3129)
+_UNITS = "mirror-{dns,files,tokens,registry@{open,login,bearer},proxy@{open,login}}"
 _PROXY = "Port {}\nUser nobody\nGroup nogroup\nMaxClients 500\nLogLevel Connect\n"
 
 
@@ -57,7 +60,7 @@ class Mirror:
         """Serve all that a cluster of Kubernetes `version` needs."""
         for storage in (images.base_images(system), images.kubernetes_images(system, version)):
             tree.merge(storage, self.directory / "registry")
-        for files in (downloads.runtime_files(), downloads.kubernetes_files(version)):
+        for files in (downloads.runtime_files(), downloads.apt_repository(), downloads.kubernetes_files(version)):
             tree.merge(files, self.files)
 
     def files_without(self, *names: str) -> str:
@@ -96,12 +99,16 @@ class Mirror:
                 "proxy-login.conf": _PROXY.format(3129) + f"BasicAuth {USER} {PASSWORD}\n",
             },
         )
+        tree.copy(root, {"usr/local/bin/coredns": programs.coredns()})
+        signer = ("-keyout", settings / "tokens.key", "-out", settings / "tokens.crt")
+        run(["openssl", "req", "-x509", "-days", "365", "-subj", "/CN=tokens", "-newkey", "rsa", "-nodes", *signer])
         ca_key = self.directory / "ca.key"
         _certificate(self.ca_certificate, ca_key, "/CN=scaleguard lab CA", "-addext", "keyUsage=critical,keyCertSign")
+        names = ",".join(f"DNS:{name}" for name in (NAME, PROXIED_NAME, "blobs.lab"))
         _certificate(
             *(settings / "server.crt", settings / "server.key", f"/CN={NAME}"),
             *("-CA", str(self.ca_certificate), "-CAkey", str(ca_key)),
-            *("-addext", "basicConstraints=CA:FALSE", "-addext", f"subjectAltName=DNS:{NAME},DNS:{PROXIED_NAME}"),
+            *("-addext", "basicConstraints=CA:FALSE", "-addext", f"subjectAltName={names}"),
         )
 
 

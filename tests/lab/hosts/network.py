@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import signal
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.lab.process import Command, run, wait_until
 
-CONTROLLER, MIRROR, CONTROL_PLANE = 1, 2, 10
+CONTROLLER, MIRROR, VIRTUAL_ADDRESS = 1, 2, 5
+LOAD_BALANCERS = {"lb1": 3, "lb2": 4}
+CONTROL_PLANES = {"cp1": 10, "cp2": 9, "cp3": 8}
 WORKERS = range(11, 251)
 POD_NETWORK = "10.244.0.0/16"
 SERVICE_NETWORK = "10.233.0.0/18"
@@ -21,19 +23,9 @@ def address(number: int) -> str:
     return f"10.77.0.{number}"
 
 
-def _pod_network(number: int) -> str:
-    return f"10.244.{number}.0/24"
-
-
 def _mac(number: int) -> str:
     # It follows from the address, so no neighbour's ARP entry goes stale when a new host takes an old address.
     return f"02:77:00:00:00:{number:02x}"
-
-
-def cni_configuration(number: int) -> str:
-    ipam = {"type": "host-local", "subnet": _pod_network(number)}
-    bridge = {"type": "bridge", "bridge": "cni0", "isDefaultGateway": True, "hairpinMode": True, "ipam": ipam}
-    return json.dumps({"cniVersion": "1.0.0", "name": "lab", "plugins": [bridge]})
 
 
 @dataclass(frozen=True)
@@ -63,8 +55,7 @@ class Network:
             run(["ip", "netns", "delete", self.namespace])
 
     def host_setup(self, number: int) -> str:
-        """Commands for `ip -batch`, in a host's namespace, that give it a link to here and routes to all pods."""
-        nodes = (other for other in (CONTROL_PLANE, *WORKERS) if other != number)
+        """Commands for `ip -batch`, in a host's namespace, that give it a link to here."""
         lines = [
             "link set lo up",
             f"link add eth0 address {_mac(number)} type veth peer name host{number} netns {self.namespace}",
@@ -72,12 +63,20 @@ class Network:
             f"address add {address(number)}/24 dev eth0",
             # Kubernetes and Ansible find a host's address by its default route. The gateway forwards nothing.
             f"route add default via {address(CONTROLLER)}",
-            *(f"route add {_pod_network(other)} via {address(other)}" for other in nodes),
         ]
         return "\n".join(lines) + "\n"
 
     def plug(self, number: int) -> None:
         self._ip(f"link set host{number} master br0 up")
+
+    @contextlib.contextmanager
+    def cut_off(self, number: int) -> Iterator[None]:
+        """To all others the host is as if powered off: it does not even answer ARP."""
+        self._ip(f"link set host{number} nomaster")
+        try:
+            yield
+        finally:
+            self.plug(number)
 
     def unplug(self, number: int) -> None:
         # The kernel would delete the link with the host's namespace, but later; it may also have done so already.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from tests.lab import hosts
 from tests.lab.matrix import results, schedule, table
@@ -18,7 +20,9 @@ from tests.lab.matrix.results import Half
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tests.lab.matrix")
     parser.add_argument("verb", choices=("run", "show", "table"), help="run what lacks a result; compare; write docs")
-    parser.add_argument("patterns", nargs="*", metavar="GLOB", help="names of cases or checks; by default all")
+    parser.add_argument(
+        "patterns", nargs="*", metavar="GLOB", help="names of cases, checks or shapes of the lab; by default all"
+    )
     parser.add_argument("--half", choices=[half.value for half in Half], help="run only this half")
     parser.add_argument("--again", action="store_true", help="run also what has a result")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
@@ -31,7 +35,7 @@ def main() -> int:
         if options.verb == "run":
             halves = [Half(options.half)] if options.half else list(Half)
             if to_do := schedule.jobs(cases, halves, again=options.again):
-                schedule.work(_lab(), to_do, options.jobs)
+                schedule.work(Path(os.environ["KUBESPRAY_DIR"]), to_do, options.jobs)
     except (hosts.LabError, LookupError) as error:
         parser.exit(1, f"{error}\n")
     rows = _rows(cases)
@@ -42,18 +46,13 @@ def main() -> int:
 def _chosen(patterns: Sequence[str]) -> list[Case]:
     chosen = []
     for pattern in patterns or ["*"]:
-        matches = [case for case in CASES if fnmatchcase(case.name, pattern) or fnmatchcase(case.check, pattern)]
+        matches = [
+            case for case in CASES if any(fnmatchcase(name, pattern) for name in (case.name, case.check, case.shape))
+        ]
         if not matches:
             raise LookupError(f"no case or check matches {pattern}; `show` lists the cases")
         chosen += matches
     return list(dict.fromkeys(chosen))
-
-
-def _lab() -> hosts.Lab:
-    lab = hosts.attach()
-    if not lab.cluster.kubespray_dir:
-        raise LookupError(f"lab {lab.name} was not built by kubespray: set KUBESPRAY_DIR to a checkout of v2.31.0")
-    return lab
 
 
 def _rows(cases: Sequence[Case]) -> list[Row]:

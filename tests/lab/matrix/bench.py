@@ -20,7 +20,7 @@ _STAND_IN_URLS = {
     f"{name}_download_url": path.replace("github", "{{ github_url }}", 1)
     for name, path in (
         ("cni", downloads.CNI),
-        ("containerd", downloads.CONTAINERD),
+        ("containerd", downloads.containerd_release("{{ containerd_version }}")),
         ("crictl", downloads.CRICTL),
         ("runc", downloads.RUNC),
     )
@@ -34,7 +34,7 @@ class Bench:
     invocation: Invocation
     newcomers: Mapping[str, Newcomer]
 
-    def play(self, playbook: str | Path, *arguments: str, timeout: float = 900) -> Result:
+    def play(self, playbook: str | Path, *arguments: str, timeout: float = 900, **env: str) -> Result:
         """Run `playbook` for the new hosts, as an operator would from the checkout."""
         checkout = self.invocation.checkout
         # The stand-in brings neither requirements nor an ansible.cfg.
@@ -45,7 +45,7 @@ class Bench:
             home=self.home,
             kubespray=is_real and (self.invocation.environment_of or checkout),
             cached_facts=self.invocation.cached_facts,
-            env={"ANSIBLE_CONFIG": str(checkout / "ansible.cfg")} if is_real else {},
+            env={"ANSIBLE_CONFIG": str(checkout / "ansible.cfg"), **env} if is_real else env,
             timeout=timeout,
         )
 

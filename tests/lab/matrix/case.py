@@ -7,12 +7,15 @@ import hashlib
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import TypeVar
 
+from tests.lab.hosts import Outage, Shape
 from tests.lab.matrix.newcomer import Newcomer
 
 SetUp = Callable[[Newcomer], None]
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Case:
     """Why `make test`, which has no kubespray, cannot show it."""
     afterwards: str = ""
     """The cause that post_scale must name after scale.yml."""
+    shape: Shape = Shape.SINGLE
+    outage: Outage = Outage.NONE
 
     @property
     def name(self) -> str:
@@ -54,19 +59,31 @@ def broken(
 
 
 def odd(
-    check: str = "", cause: str = "", *, host: str = "", party: str = "", alone: bool = False
+    check: str = "",
+    cause: str = "",
+    *,
+    host: str = "",
+    party: str = "",
+    alone: bool = False,
+    only_with_kubespray: str = "",
 ) -> Callable[[SetUp], Case]:
     """Something that works. With a `check`, it earns that warning; without, none."""
 
     def declare(set_up: SetUp) -> Case:
         name = set_up.__name__
-        return Case(set_up, False, check, cause, host or name, party or name, alone, "")
+        return Case(set_up, False, check, cause, host or name, party or name, alone, only_with_kubespray)
 
     return declare
 
 
-def grouped(cases: Iterable[Case], key: Callable[[Case], str]) -> dict[str, list[Case]]:
-    groups: dict[str, list[Case]] = {}
+def on(shape: Shape, outage: Outage = Outage.NONE) -> Callable[[Case], Case]:
+    """For a case on three control planes."""
+    reason = "only kubespray builds three control planes"
+    return lambda case: replace(case, shape=shape, outage=outage, only_with_kubespray=reason)
+
+
+def grouped(cases: Iterable[Case], key: Callable[[Case], Key]) -> dict[Key, list[Case]]:
+    groups: dict[Key, list[Case]] = {}
     for case in cases:
         groups.setdefault(key(case), []).append(case)
     return groups

@@ -7,7 +7,7 @@ import uuid
 
 from tests.lab.hosts import Lab, LabError, mirror, wait_until
 
-_PATIENCE = 120
+_PATIENCE = 60
 _OLDEST_KUBELET = 3
 
 
@@ -40,6 +40,8 @@ def _pod_defect(lab: Lab, pod: str) -> str:
     connect = 'nc -w 5 "$KUBERNETES_SERVICE_HOST" "$KUBERNETES_SERVICE_PORT" < /dev/null'
     if not _succeeds(lab, "exec", pod, "--", "sh", "-c", connect):
         return "Ready, but a pod reaches no Service"
+    if not _succeeds(lab, "exec", pod, "--", "nslookup", "-type=a", "kubernetes.default.svc.cluster.local"):
+        return "Ready, but a pod reaches no cluster DNS"
     return ""
 
 

@@ -9,8 +9,8 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks.lab_runs import PRE_SCALE, kubespray_lab
-from tests.lab.hosts import Lab, mirror
+from tests.benchmarks.lab_runs import PRE_SCALE
+from tests.lab.hosts import Lab, kubespray_lab, mirror
 from tests.lab.rehearsal.traces import Comparison, Settings, compare, differing_files, trace
 
 LEAST_SHARE = 0.95
@@ -18,8 +18,7 @@ SETTINGS = {
     "stock": Settings(),
     "dns": Settings(
         {
-            "dns_mode": "coredns",
-            "download_container": False,  # the lab's mirror has no CoreDNS
+            "download_container": False,
             "resolvconf_mode": "host_resolvconf",
             "upstream_dns_servers": ["10.77.0.2"],
             "additional_sysctl": [{"name": "net.ipv4.tcp_keepalive_time", "value": 600}],

@@ -1,9 +1,9 @@
 ---
 # What kubespray needs in the lab, beside the addresses, versions and checksums that the lab adds.
 
-# The lab has no Calico, CoreDNS or IPVS.
+# The lab has no Calico, DNS cache, DNS autoscaler or IPVS.
 kube_network_plugin: cni
-dns_mode: none
+enable_dns_autoscaler: false
 enable_nodelocaldns: false
 resolvconf_mode: none
 kube_proxy_mode: iptables
@@ -16,19 +16,8 @@ kube_proxy_conntrack_min: 0
 containerd_base_runtime_spec_rlimit_nofile: 16384
 kubelet_config_extra_args:
   oomScoreAdj: 0
-# The template for containerd 1.x has no variable for restrict_oom_score_adj, so it follows the line above it.
-containerd_max_container_log_line_size: "16384\n    restrict_oom_score_adj = true"
-
-# In v2.31.0 that template reads `engine` and `root`, which the default of this variable lacks.
-containerd_runc_runtime:
-  name: runc
-  type: io.containerd.runc.v2
-  engine: ""
-  root: ""
-  base_runtime_spec: cri-base.json
-  options:
-    SystemdCgroup: "true"
-    BinaryName: "{{ bin_dir }}/runc"
+containerd_extra_runtime_args:
+  restrict_oom_score_adj: true
 
 # Debian's etcd is a few patch releases older than kubeadm 1.34 asks for.
 kubeadm_ignore_preflight_errors: [ExternalEtcdVersion]

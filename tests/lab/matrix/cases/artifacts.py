@@ -1,7 +1,7 @@
 """Files and images that a new host cannot get."""
 
 from tests.lab.hosts import mirror
-from tests.lab.matrix.case import broken
+from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.cases.preloading import preload
 from tests.lab.matrix.newcomer import Newcomer
 
@@ -44,3 +44,27 @@ def kube_proxy_missing(new: Newcomer) -> None:
     url = f"http://{mirror.REGISTRY}/v2{view}"
     route = f'server = "{url}"\noverride_path = true\n[host."{url}"]\noverride_path = true\n'
     new.host.write(f"/etc/containerd/certs.d/{mirror.REGISTRY}/hosts.toml", route)
+
+
+def _from_bearer_registry(new: Newcomer) -> None:
+    new.set(docker_image_repo=mirror.BEARER_REGISTRY)
+
+
+@broken("artifact.image", "refused", party="pulls", only_with_kubespray="the stand-in has no such image")
+def token_server_closed(new: Newcomer) -> None:
+    """The registry of nginx answers, and a firewall rejects its token server."""
+    _from_bearer_registry(new)
+    new.host.block_outgoing(mirror.TOKEN_PORT, verdict="reject")
+
+
+@broken("artifact.image", "refused", party="pulls", only_with_kubespray="the stand-in has no such image")
+def blob_store_closed(new: Newcomer) -> None:
+    """The registry of nginx gives a token and the manifest, and a firewall rejects the store that has the layers."""
+    _from_bearer_registry(new)
+    new.host.block_outgoing(mirror.BLOB_PORT, verdict="reject")
+
+
+@odd(host="used", party="used")
+def bearer_registry(new: Newcomer) -> None:
+    """The registry of nginx wants a Bearer token, and redirects to a blob store that refuses that token."""
+    _from_bearer_registry(new)

@@ -3,7 +3,7 @@
 import yaml
 
 from tests.lab.hosts import SUDO_USER, mirror
-from tests.lab.matrix.case import broken
+from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.cases.preloading import preload
 from tests.lab.matrix.newcomer import Newcomer
 
@@ -45,9 +45,8 @@ def repository_down(new: Newcomer) -> None:
 
 @broken("host.dns", "no_server")
 def resolver_empty(new: Newcomer) -> None:
-    """`/etc/resolv.conf` names no server, and `dns_mode` is `coredns`."""
+    """`/etc/resolv.conf` names no server."""
     new.host.write("/etc/resolv.conf", "search lab\n")
-    new.set(dns_mode="coredns")
 
 
 @broken("host.storage", "no_space")
@@ -88,3 +87,25 @@ def other_clusters_node(new: Newcomer) -> None:
         "current-context": "old",
     }
     new.host.write("/etc/kubernetes/kubelet.conf", yaml.safe_dump(kubeconfig))
+
+
+@odd("host.leftovers", "runtime_removed")
+def docker_running(new: Newcomer) -> None:
+    """Debian's Docker runs on the host, and `container_manager` is containerd."""
+    new.host.write("/etc/apt/sources.list", mirror.APT_SOURCE)
+    new.host.write("/etc/docker/daemon.json", '{"oom-score-adjust": 0}')
+    new.host.write("/etc/systemd/system/service.d/limits.conf", "[Service]\nLimitNOFILE=16384\nOOMScoreAdjust=0\n")
+    new.host.run("apt-get update; apt-get install --yes --no-install-recommends docker.io; docker info")
+
+
+@odd(host="used", party="used")
+def package_from_repository(new: Newcomer) -> None:
+    """conntrack must be installed, and the apt repository has it."""
+    new.host.run("dpkg --purge --force-depends conntrack")
+    new.host.write("/etc/apt/sources.list", mirror.APT_SOURCE)
+
+
+@odd(host="used", party="used")
+def resolver_rewritten(new: Newcomer) -> None:
+    """`resolvconf_mode` is `host_resolvconf`, so that scale.yml puts the cluster's DNS first on the host."""
+    new.set(resolvconf_mode="host_resolvconf", upstream_dns_servers=[new.lab.host("mirror").address])

@@ -48,7 +48,17 @@ def images_on_overlayfs(new: Newcomer) -> None:
 @broken("host.runtime", "refused", only_with_kubespray=_RENDERED, afterwards="runtime_configuration")
 def containerd_mirrors_inline(new: Newcomer) -> None:
     """`containerd_extra_args` has a `registry.mirrors` table."""
-    table = '[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]'
+    _add_mirror_table(new, "io.containerd.cri.v1.images")
+
+
+@odd(host="tuned", party="tuned")
+def containerd_old_table(new: Newcomer) -> None:
+    """`containerd_extra_args` has containerd 1's `registry.mirrors` table, which containerd 2 does not read."""
+    _add_mirror_table(new, "io.containerd.grpc.v1.cri")
+
+
+def _add_mirror_table(new: Newcomer, plugin: str) -> None:
+    table = f'[plugins."{plugin}".registry.mirrors."docker.io"]'
     new.set(containerd_extra_args=f'{table}\n  endpoint = ["http://{mirror.NAME}:5000"]')
 
 

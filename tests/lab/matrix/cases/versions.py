@@ -1,7 +1,8 @@
 """Pins that kubespray cannot use, and a kubespray that cannot run."""
 
 from tests.lab import kubespray
-from tests.lab.matrix.case import broken
+from tests.lab.hosts import inventory
+from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.newcomer import Newcomer
 
 
@@ -43,6 +44,13 @@ def old_environment(new: Newcomer) -> None:
 @broken("kubespray.defect", "containerd_engine", only_with_kubespray="the defect is in its template")
 def containerd_template(new: Newcomer) -> None:
     """containerd 1.7 with a `containerd_runc_runtime` that has no `engine`, like kubespray's default."""
+    new.set(**inventory.containerd_variables(new.lab.mirror, 1))
     options = {"SystemdCgroup": "true", "BinaryName": "{{ bin_dir }}/runc"}
     runtime = {"name": "runc", "type": "io.containerd.runc.v2", "base_runtime_spec": "cri-base.json"}
     new.set(containerd_runc_runtime={**runtime, "options": options})
+
+
+@odd("version.drift", "runtime", host="used", party="used")
+def containerd_1(new: Newcomer) -> None:
+    """The host gets containerd 1.7, where the cluster has 2."""
+    new.set(**inventory.containerd_variables(new.lab.mirror, 1))
