@@ -82,6 +82,7 @@ class DaemonSet:
     """With those that the DaemonSet controller adds."""
     always_pulled: Tuple[str, ...] = ()
     """Those of `images` that the kubelet pulls at each start."""
+    mounts_cni_directory: bool = False
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -127,6 +128,10 @@ def daemonset_from(item: Object, accounts_with_secrets: Iterable[Tuple[str, str]
         ),
         tolerations=(*given, *_ADDED, *([_NO_NETWORK] if pod.get("hostNetwork") else [])),
         always_pulled=tuple(each["image"] for each in containers if each.get("imagePullPolicy") == "Always"),
+        mounts_cni_directory=any(
+            each.get("hostPath", {}).get("path", "").rstrip("/") in ("/etc/cni", "/etc/cni/net.d")
+            for each in pod.get("volumes", ())
+        ),
     )
 
 

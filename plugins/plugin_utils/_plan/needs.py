@@ -48,6 +48,8 @@ class SystemNeeds:
     sysctls: tuple[str, ...] = ()
     """The kernel's settings that the inventory asks for, as it spells them."""
     ignores_unknown_sysctls: bool = False
+    sysctl_file: str = ""
+    """The file that kubespray adds its settings to, and then applies as a whole."""
 
 
 class Use(Enum):
@@ -104,6 +106,10 @@ class Needs:
     """In lower case, as kubeadm compares them."""
     sole_runtime: str = ""
     """Kubespray uninstalls any other that runs. Empty where it touches none."""
+    own_runtime: str = ""
+    """The one that the host must bring, configured. Empty where kubespray installs it."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The systemd units that kubespray writes, each with the program that it starts."""
     network_plugin: str = ""
     keeps_other_cni: bool = False
     """Whether Cilium is told not to rename the CNI files of others."""
@@ -133,6 +139,7 @@ def kubeadm_needs(live: LiveSettings) -> Needs:
         eviction=live.eviction or KUBELET_EVICTION,
         ports=(KUBELET, KUBELET_HEALTH_PORT, *KUBE_PROXY),
         dns=DnsNeeds(live.resolver_file, forwards_to_host=bool(live.dns_addresses), cluster_servers=live.dns_addresses),
+        own_runtime="containerd",
     )
 
 

@@ -25,7 +25,7 @@ from tests.lab.state import STAND_IN
 
 ABOUT_THIS_MACHINE = (
     *("version.platform", "host.system", "host.storage", "host.leftovers"),
-    *("host.ports", "host.identity", "host.dns", "host.packages", "inventory.address"),
+    *("host.ports", "host.identity", "host.dns", "host.packages", "inventory.address", "network.forwarding"),
 )
 """The checks that would judge the machine that runs the tests, which need be no fit Kubernetes host."""
 

@@ -32,6 +32,11 @@ def read_cri_settings(path: Path) -> Table:
     return cri_settings([main, *(read_toml(Path(name)) for names in imports for name in names)])
 
 
+def disables_cri(path: Path) -> bool:
+    """As the file in Docker's package of containerd does."""
+    return not set(strings_at(read_toml(path), "disabled_plugins")).isdisjoint(_CRI_PLUGINS)
+
+
 def cri_settings(documents: Iterable[Table]) -> Table:
     settings: Table = {}
     for document in documents:

@@ -14,6 +14,7 @@ from typing import Dict, Optional, Tuple
 
 from .platform import RUNTIME_PROGRAMS
 from .tree import Tree, certificates_in
+from .units import Override, read_override
 
 CNI_DIRECTORY = "/etc/cni/net.d"
 _CONTAINERS = {
@@ -39,6 +40,9 @@ class Leftovers:
     cni_configs: Tuple[str, ...] = ()
     runtimes: Dict[str, Tuple[str, ...]] = field(default_factory=dict)
     """Those that run, each with its containers."""
+    overrides: Dict[str, Override] = field(default_factory=dict)
+    """By unit."""
+    runs_cri_dockerd: bool = False
 
 
 def read_leftovers(tree: Tree, config_dir: str, cert_dir: str) -> Leftovers:
@@ -50,6 +54,8 @@ def read_leftovers(tree: Tree, config_dir: str, cert_dir: str) -> Leftovers:
         manifests=_names(tree, f"{config_dir}/manifests/[!.]*"),
         cni_configs=read_cni_configs(tree),
         runtimes={name: _containers(tree, name) for name, program in RUNTIME_PROGRAMS.items() if program in programs},
+        overrides={unit: found for unit in ("kubelet", "containerd") if (found := read_override(tree, unit))},
+        runs_cri_dockerd="cri-dockerd" in programs,
     )
 
 

@@ -13,13 +13,14 @@ from ..._core.durations import spoken
 from ..join.model import Endpoint
 from .clock import Clock, read_clock
 from .control_plane import ControlPlaneFiles, read_control_plane_files
+from .firewall import Firewall, read_firewall
 from .leftovers import Leftovers, read_leftovers
 from .listeners import Listener, read_listeners
 from .packages import PackageQuestion, Packages, read_packages
 from .port_probes import PortResult, probe_ports
 from .reach import Lookup, answers_ping, look_up
 from .storage import Volume, read_volumes
-from .system import Identity, System, read_identity, read_resolvers, read_sysctls, read_system
+from .system import Identity, System, read_identity, read_resolvers, read_sysctl_file, read_sysctls, read_system
 from .tree import Tree
 
 
@@ -39,6 +40,7 @@ class StateQuestion:
     kubelets: Tuple[str, ...] = ()
     own_name: str = ""
     pinged: str = ""
+    sysctl_file: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class HostState:
     port_probes: Optional[Dict[str, PortResult]] = None
     own_name: Optional[Lookup] = None
     ping: Optional[bool] = None
+    sysctl_file: Optional[Tuple[str, ...]] = None
+    firewall: Optional[Firewall] = None
     unread: Dict[str, str] = field(default_factory=dict)
 
 
@@ -76,6 +80,8 @@ def read_state(tree: Tree, question: StateQuestion, timeout: float) -> HostState
         "port_probes": lambda: probe_ports(question.kubelets, timeout),
         "own_name": lambda: look_up(tree, question.own_name, timeout) if question.own_name else None,
         "ping": lambda: answers_ping(question.pinged, timeout) if question.pinged else None,
+        "sysctl_file": lambda: read_sysctl_file(tree, question.sysctl_file) if question.sysctl_file else (),
+        "firewall": lambda: read_firewall(tree, timeout),
     }
 
     def read(part: str) -> object:

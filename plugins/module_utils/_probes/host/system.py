@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Dict, Iterable, Tuple
 
 from ..._core.fingerprints import fingerprint
 from ..._http.failures import FetchError
-from ..artifacts.containerd_config import cgroup_driver, read_cri_settings
+from ..artifacts.containerd_config import cgroup_driver, disables_cri, read_cri_settings
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -41,6 +41,8 @@ class System:
     containerd_cgroup_driver: str = ""
     """Empty unless a containerd configuration on the host states it."""
     cpus: int = 0
+    containerd_disables_cri: bool = False
+    has_kernel_log: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,25 @@ class Identity:
 def read_system(tree: Tree, modules: Iterable[str]) -> System:
     kernel = tree.text("/proc/sys/kernel/osrelease").strip()
     memory = re.search(r"^MemTotal:\s*(\d+)", tree.text("/proc/meminfo"), re.MULTILINE)
+    driver, no_cri = _containerd(tree)
     return System(
         init="systemd" if tree.has("/run/systemd/system") else tree.program(1),
         memory_mb=int(memory[1]) // 1024 if memory else 0,
         kernel=kernel,
         modules=_modules(tree, kernel, tuple(modules)),
-        containerd_cgroup_driver=_containerd_cgroup_driver(tree),
+        containerd_cgroup_driver=driver,
         cpus=len(re.findall(r"^cpu\d", tree.text("/proc/stat"), re.MULTILINE)),
+        containerd_disables_cri=no_cri,
+        has_kernel_log=tree.has("/dev/kmsg"),
     )
 
 
-def _containerd_cgroup_driver(tree: Tree) -> str:
+def _containerd(tree: Tree) -> Tuple[str, bool]:
+    path = tree.path("/etc/containerd/config.toml")
     try:
-        return cgroup_driver(read_cri_settings(tree.path("/etc/containerd/config.toml")))
+        return cgroup_driver(read_cri_settings(path)), disables_cri(path)
     except FetchError:  # kubespray may yet replace the file; artifact.image says so where it will not
-        return ""
+        return "", False
 
 
 def read_identity(tree: Tree) -> Identity:
@@ -125,3 +131,9 @@ def read_sysctls(tree: Tree) -> Dict[str, str]:
     if not found:
         raise OSError(errno.ENOENT, "it is empty or not mounted", "/proc/sys")
     return found
+
+
+def read_sysctl_file(tree: Tree, file: str) -> Tuple[str, ...]:
+    """The names that it sets."""
+    lines = (line.strip().partition("=") for line in tree.text(file).splitlines())
+    return tuple(name.strip() for name, equals, _value in lines if equals and not name.startswith(("#", ";")))

@@ -8,10 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ....module_utils._core.findings import Finding, Status, passed, problem
-from ..._engine.checks import check
+from ....module_utils._probes.host.facts import HostFacts
+from ..._engine.checks import check, part_of
 from ..._engine.remote import Unreachable
 from ..._inputs.pre_scale.checksums import Probe
 from ..._inputs.pre_scale.hosts import Contact
+from ..._plan.kubespray.checkout import Kubespray
+from ..._plan.kubespray.variables import HostVariables
 
 _REASONS = {
     "timeout": ("the host does not answer", "start the host, open SSH to it, or correct ansible_host"),
@@ -45,6 +48,19 @@ def access(contact: Contact, probes: Sequence[Probe] | None) -> Iterator[Finding
         yield why_unreachable(answer, gets_python=contact.gets_python)
     else:
         yield passed("modules run on the host")
+
+
+@part_of(access)
+def becomes_root(
+    facts: HostFacts | None, variables: HostVariables | None, kubespray: Kubespray | None
+) -> Iterator[Finding]:
+    """A run that only lacks `--become` says nothing of how scale.yml will be started."""
+    if not (facts and variables and kubespray) or not facts.facts.get("effective_user_id"):
+        return
+    if variables.ansible_become_user not in ("", "root") or not variables.ansible_become:
+        message = "modules do not run as root, even with --become, and scale.yml needs root"
+        fix = "remove ansible_become_user or `ansible_become: false` from the host's variables"
+        yield problem(Status.FAIL, "become", message, fix=fix)
 
 
 def why_unreachable(lost: Unreachable, *, gets_python: bool) -> Finding:

@@ -34,9 +34,10 @@ def leftovers(needs: Needs, found: Leftovers, cluster: Membership, network: PodN
     return or_else(
         passed("the host is this cluster's node already" if found.kubelet_conf else "the host is clean"),
         _joined(needs, found.kubelet_conf, cluster) if found.kubelet_conf else _half_joined(needs, found, cluster),
-        _cni_files(needs, found.cni_configs, network.cluster_files) if is_new else (),
+        _cni_files(needs, found.cni_configs, network) if is_new else (),
         _devices(network) if is_new else (),
         _runtimes(needs, found),
+        _overrides(needs, found) if is_new else (),
     )
 
 
@@ -82,15 +83,15 @@ def _half_joined(needs: Needs, found: Leftovers, cluster: Membership) -> Iterato
         )
 
 
-def _cni_files(needs: Needs, own: Sequence[str], of_cluster: Sequence[str]) -> Iterator[Finding]:
+def _cni_files(needs: Needs, own: Sequence[str], network: PodNetwork) -> Iterator[Finding]:
     """Multus hands over to the first other file, and Cilium renames all but its own."""
     plugin = needs.network_plugin
-    own, of_cluster = ([name for name in names if "multus" not in name] for names in (own, of_cluster))
+    own, of_cluster = ([name for name in names if "multus" not in name] for names in (own, network.cluster_files))
     ours = next(iter(of_cluster), _CNI_FILES.get(plugin, ""))
     ahead = [name for name in own if name < ours]
     if ahead and ("cilium" not in ours or needs.keeps_other_cni):
         # Where nothing is known to write the cluster's file, the host's may be meant to stand in for it.
-        status = Status.FAIL if ours in own or plugin in _CNI_FILES else Status.WARN
+        status = Status.FAIL if ours in own or plugin in _CNI_FILES or network.has_agent else Status.WARN
         message = f"{CNI_DIRECTORY}/{ahead[0]} sorts before the cluster's {ours}, so pods would be put on its network"
         yield problem(status, "other_cni", message, fix=f"remove {some(ahead)} from {CNI_DIRECTORY}", subject=ahead[0])
 
@@ -117,3 +118,14 @@ def _runtimes(needs: Needs, found: Leftovers) -> Iterator[Finding]:
         )
         fix = f"move what you need off {runtime} and stop it, or correct container_manager"
         yield problem(Status.WARN, "runtime_removed", message, fix=fix, subject=runtime, containers=list(containers))
+
+
+def _overrides(needs: Needs, found: Leftovers) -> Iterator[Finding]:
+    for unit, override in found.overrides.items():
+        if unit not in needs.units:
+            continue
+        starts = override.exists or override.program == needs.units[unit]
+        effect = "so kubespray's version or settings may not be used" if starts else "which does not exist"
+        message = f"{override.file} replaces the command of kubespray's {unit} unit with {override.program}, {effect}"
+        fix = f"remove that file, or the package that brought it; `systemctl cat {unit}` shows it"
+        yield problem(Status.WARN if starts else Status.FAIL, "unit_override", message, fix=fix, subject=override.file)

@@ -12,8 +12,9 @@ from ....module_utils._core.tables import at, table_at
 from ....module_utils._core.versions import Version, find_version
 from ....module_utils._core.wording import counted, some
 from ....module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, default_runtime
+from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.system import ModuleState, System
-from ..._engine.checks import check
+from ..._engine.checks import check, part_of
 from ..._inputs.pre_scale.host_state import OVERLAY, Volumes, snapshot_directory
 from ..._plan.needs import Directory, Needs, Use
 from ..._plan.runtime import RuntimeFiles
@@ -37,6 +38,16 @@ def runtime(files: RuntimeFiles, needs: Needs, host: System, volumes: Volumes) -
         _overlay(host) if files.snapshotter == "overlayfs" else (),
         *(_file_system(files.snapshotter, each, volumes) for each in storage),
     )
+
+
+@part_of(runtime)
+def own_runtime(needs: Needs, host: System, found: Leftovers | None) -> Iterator[Finding]:
+    has_another = found and (found.runs_cri_dockerd or "crio" in found.runtimes)
+    if needs.own_runtime == "containerd" and host.containerd_disables_cri and not has_another:
+        path = "/etc/containerd/config.toml"
+        message = f"{path} disables the CRI plugin, and the join does not replace that file"
+        fix = "take cri out of disabled_plugins, and restart containerd"
+        yield problem(Status.FAIL, "no_cri", message, fix=fix, subject=path)
 
 
 def _syntax(files: RuntimeFiles) -> Iterator[Finding]:

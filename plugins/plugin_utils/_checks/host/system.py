@@ -45,6 +45,11 @@ def _asserted(needs: SystemNeeds, host: System, distribution: str) -> Iterator[F
     if host.init != "systemd":
         message = f"the init system is {host.init or 'not known'}; expected systemd, which is to run the kubelet"
         yield problem(status, "no_systemd", message, fix="use an image that boots with systemd")
+    if not host.has_kernel_log:
+        message = "the host has no /dev/kmsg, as in a container, and the kubelet exits at start without it"
+        yield problem(
+            Status.FAIL, "no_kmsg", message, fix="pass /dev/kmsg into the container, or link it to /dev/console"
+        )
     if needs.distributions and distribution not in needs.distributions:
         message = f"the distribution is {distribution}, which is not in kubespray's supported_os_distributions"
         fix = "use a supported distribution, or set allow_unsupported_distribution_setup: true"

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, passed, problem
+from ....module_utils._core.wording import some
 from ....module_utils._probes.host.port_probes import KUBELET_PORT, PortResult
 from ..._engine.checks import check
 from ..._inputs.pre_scale.control_plane import KubeletPort
@@ -29,23 +30,35 @@ _FAULTS = {
 
 @check(
     "network.kubelet",
-    "The control plane can reach the new host's kubelet port.",
+    "Each control-plane host can reach the new host's kubelet port.",
     fix="Allow TCP 10250 from the control plane to the node's address. If its name does not resolve, add it to DNS, "
     "or put InternalIP first in `kubelet_preferred_address_types`.",
 )
 def kubelet(port: KubeletPort) -> Iterator[Finding]:
     """A firewall that rejects with a reset looks like a closed port, unless something is listening there."""
-    control_plane, result = port.control_plane, port.result
-    if port.listening and result is PortResult.CLOSED:
-        result = PortResult.REJECTED
-    if result in _FAULTS:
-        seen, fix = _FAULTS[result]
-        message = f"from {control_plane}, {seen}; `kubectl logs` and `exec` would fail"
-        yield problem(Status.FAIL, result.value, message, fix=fix, subject=str(KUBELET_PORT))
-    elif result is PortResult.NOT_TRIED:
-        message = f"{control_plane} ran out of time before it had tried the kubelet's port"
+    seen = {
+        name: PortResult.REJECTED if port.listening and result is PortResult.CLOSED else result
+        for name, result in port.results.items()
+    }
+
+    def having(*results: PortResult | None) -> str:
+        return some([name for name, result in seen.items() if result in results])
+
+    subject = str(KUBELET_PORT)
+    for result in (each for each in _FAULTS if having(each)):
+        what, fix = _FAULTS[result]
+        if port.chosen_by_route and result is not PortResult.NO_NAME:
+            fix = f"set ip, if the default route's {port.chosen_by_route} is the wrong address; or {fix}"
+        message = f"from {having(result)}, {what}; `kubectl logs` and `exec` would fail"
+        yield problem(Status.FAIL, result.value, message, fix=fix, subject=subject)
+    if late := having(PortResult.NOT_TRIED):
+        fix = "check fewer hosts at once, or repair DNS on the control plane"
         yield problem(
-            Status.UNKNOWN, "timeout", message, fix="check fewer hosts at once, or repair DNS on the control plane"
+            Status.UNKNOWN, "timeout", f"{late} ran out of time before it had tried the kubelet's port", fix=fix
         )
-    else:
-        yield passed(f"{control_plane} reaches port {KUBELET_PORT}", subject=str(KUBELET_PORT))
+    if silent := having(None):
+        message = f"{silent} could not be asked to try the kubelet's port"
+        fix = "`ansible kube_control_plane -b -m ping` shows why"
+        yield problem(Status.WARN, "unreadable", message, fix=fix, subject=subject)
+    if all(result in (PortResult.OPEN, PortResult.CLOSED) for result in seen.values()):
+        yield passed(f"port {KUBELET_PORT} is reached from {some(list(seen))}", subject=subject)

@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The one question to the control-plane host through which the cluster was read."""
+"""The question to the control-plane host through which the cluster was read, and a shorter one to the others."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from ....module_utils._core.findings import BLOCKED, Finding, Status, problem, skipped
 from ....module_utils._kube.state import ClusterState
 from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.firewall import Firewall
 from ....module_utils._probes.host.listeners import EVERY_ADDRESS, Listener
 from ....module_utils._probes.host.port_probes import KUBELET_PORT, PortResult
 from ....module_utils._probes.host.state import HostState, StateQuestion
@@ -21,6 +22,7 @@ from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.host import bin_dir_of, directories_of
 from ..cluster import ClusterAccess, ControlPlaneHealth
 from ..run import Run
+from .addresses import Claim
 from .canary import GivenToken
 from .links import Link, NodeAddress, addresses_of, link_of, node_address
 
@@ -38,14 +40,18 @@ class ControlPlaneCall:
     targets: Mapping[str, str]
     """By new host: where the API server would look for its kubelet."""
     call: Call[ProbeResults]
+    others: Mapping[str, Call[ProbeResults]]
+    """The other control-plane hosts, as a request for logs may come to any API server."""
 
 
 @dataclass(frozen=True)
 class KubeletPort:
-    control_plane: str
-    result: PortResult
+    results: Mapping[str, PortResult | None]
+    """By control-plane host; None for one that could not be asked."""
     listening: bool = False
     """Whether something on the new host listens there."""
+    chosen_by_route: str = ""
+    """The node's address, if the default route has chosen it among several."""
 
 
 @provides
@@ -76,12 +82,19 @@ def control_plane_call(
     if run.kubespray and name == run.cluster.hosts[0]:
         needed += [f"{bin_dir_of(variables)}/kubeadm"] if in_play or len(tokens) < len(wanted) else []
         needed += [f"{config_dir}/kubeadm-config.yaml"] if in_play else []
-    state = StateQuestion(
-        ("files", "port_probes"), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values())
-    )
-    question = ProbeQuestion(Artifacts(), run.settings().probe_timeout, state=state)
+    state = StateQuestion((), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values()))
+
+    def ask(host: str, *parts: str) -> Call[ProbeResults]:
+        question = ProbeQuestion(Artifacts(), run.settings().probe_timeout, state=replace(state, parts=parts))
+        return run.remote.ask(host, run_probes, question, seconds=question.seconds)
+
+    ready = {node.name for node in cluster.nodes if node.ready}
+    others = [each for each in run.cluster.hosts if targets and each != name and run.node_name(each) in ready]
+    firewall = ["firewall"] if any(Firewall in each for each in wanted.values()) else []
     host = ControlPlane(name, run.node_name(name) or name, link_of(facts.facts, node_address(facts, variables)))
-    return ControlPlaneCall(host, targets, run.remote.ask(name, run_probes, question, seconds=question.seconds))
+    return ControlPlaneCall(
+        host, targets, ask(name, "files", "port_probes", *firewall), {each: ask(each, "port_probes") for each in others}
+    )
 
 
 @provides
@@ -91,7 +104,7 @@ def control_plane(asked: ControlPlaneCall) -> ControlPlane:
 
 @provides
 def kubelet_port(
-    host: Host, address: NodeAddress, asked: ControlPlaneCall, listeners: Sequence[Listener] | None
+    host: Host, address: NodeAddress, asked: ControlPlaneCall, listeners: Sequence[Listener] | None, claim: Claim | None
 ) -> KubeletPort:
     if not address:
         raise MissingError(skipped("no_address", "no interface has the node's address"))
@@ -100,7 +113,13 @@ def kubelet_port(
     if (results := state_of(asked).port_probes) is None:
         raise MissingError(_not_answered(asked, "port_probes"))
     held = (each.address for each in listeners or () if each.port == KUBELET_PORT)
-    return KubeletPort(asked.host.name, results[asked.targets[host]], not {*EVERY_ADDRESS, address}.isdisjoint(held))
+    seen = {asked.host.name: results} | {name: _state(call).port_probes or {} for name, call in asked.others.items()}
+    has_choice = claim and not claim.given and sum(":" not in each for each in claim.on_host) > 1
+    return KubeletPort(
+        {name: each.get(asked.targets[host]) for name, each in seen.items()},
+        not {*EVERY_ADDRESS, address}.isdisjoint(held),
+        address if has_choice else "",
+    )
 
 
 @provides
@@ -123,7 +142,11 @@ def control_plane_health(
 
 
 def state_of(asked: ControlPlaneCall) -> HostState:
-    answer = asked.call.answer()
+    return _state(asked.call)
+
+
+def _state(call: Call[ProbeResults]) -> HostState:
+    answer = call.answer()
     return answer.state if isinstance(answer, ProbeResults) else HostState()
 
 

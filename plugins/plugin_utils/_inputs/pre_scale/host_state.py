@@ -14,6 +14,7 @@ from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.settings import Readiness
 from ....module_utils._kube.tokens import ClusterInfo
 from ....module_utils._probes.host.clock import Clock
+from ....module_utils._probes.host.firewall import Firewall
 from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.listeners import Listener
 from ....module_utils._probes.host.packages import Packages
@@ -36,6 +37,8 @@ Volumes = Mapping[str, Volume]
 """By directory."""
 KernelSettings = NewType("KernelSettings", Mapping[str, str])
 """For each directory below /proc/sys, such as `net/ipv4`, its files with spaces between them."""
+SysctlFile = NewType("SysctlFile", Sequence[str])
+"""The names in the file that kubespray applies."""
 Resolvers = NewType("Resolvers", Mapping[str, Sequence[str]])
 """The servers in each resolver file that exists."""
 HasKubelet = NewType("HasKubelet", bool)
@@ -49,6 +52,8 @@ _PARTS: dict[object, str] = {
     Leftovers: "leftovers",
     Sequence[Listener]: "listeners",
     Resolvers: "resolvers",
+    SysctlFile: "sysctl_file",
+    Firewall: "firewall",
 }
 """The fields of HostState that are inputs as they are."""
 
@@ -103,6 +108,7 @@ def state_question(
         packages=needs.packages,
         own_name=join.local_name if join else "",
         pinged=pinged or "",
+        sysctl_file=needs.system.sysctl_file,
     )
 
 

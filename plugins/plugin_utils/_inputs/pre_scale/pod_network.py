@@ -7,13 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NewType
 
 from ....module_utils._kube.settings import LiveSettings
 from ....module_utils._probes.host.facts import HostFacts
-from ..._engine.inputs import provides
+from ....module_utils._probes.host.firewall import Firewall
+from ..._engine.inputs import MissingError, provides
 from ..run import Run
 from .control_plane import ControlPlaneCall, state_of
 from .links import interface_of
+from .plan import Agents
+
+ClusterFirewall = NewType("ClusterFirewall", Firewall)
+"""That of the control-plane host, which shows what the pod network adds to a firewall."""
 
 _DEVICES = ("cni0", "kube-bridge", "flannel.1", "tunl0", "vxlan.calico", "cilium_host", "weave")
 
@@ -27,10 +33,14 @@ class PodNetwork:
     cluster_files: Sequence[str] = ()
     """The CNI files and the devices of the control-plane host; empty if it was not asked."""
     cluster_devices: Sequence[str] = ()
+    has_agent: bool = False
+    """Whether a DaemonSet that can write a CNI file will run on the host."""
 
 
 @provides
-def pod_network(run: Run, facts: HostFacts, live: LiveSettings | None, asked: ControlPlaneCall | None) -> PodNetwork:
+def pod_network(
+    run: Run, facts: HostFacts, live: LiveSettings | None, asked: ControlPlaneCall | None, agents: Agents | None
+) -> PodNetwork:
     files = state_of(asked).files if asked else None
     theirs = run.cluster.facts_of(asked.host.name).answer() if asked else None
     return PodNetwork(
@@ -38,7 +48,15 @@ def pod_network(run: Run, facts: HostFacts, live: LiveSettings | None, asked: Co
         live.pod_subnets if live else (),
         files.cni_configs if files else (),
         tuple(_devices(theirs)) if isinstance(theirs, HostFacts) else (),
+        any(each.mounts_cni_directory for each in agents or ()),
     )
+
+
+@provides
+def cluster_firewall(asked: ControlPlaneCall) -> ClusterFirewall:
+    if not ((firewall := state_of(asked).firewall) and firewall.is_known):
+        raise MissingError
+    return ClusterFirewall(firewall)
 
 
 def _devices(host: HostFacts) -> dict[str, str]:

@@ -51,6 +51,7 @@ def needs_for(variables: HostVariables, kubespray: Kubespray, inventory: Invento
 def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -> Needs:
     config_dir, cert_dir = directories_of(variables)
     replaces_runtime = variables.installs_runtime and not _immutable(variables)
+    units = ("kubelet", *(["containerd"] if replaces_runtime and variables.container_manager == "containerd" else []))
     return Needs(
         config_dir=config_dir,
         cert_dir=cert_dir,
@@ -62,6 +63,8 @@ def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -
         packages=_packages(variables, kubespray),
         ignored_preflight_errors=ignored_preflight_errors(variables, kubespray),
         sole_runtime=variables.container_manager if replaces_runtime else "",
+        own_runtime="" if variables.installs_runtime else variables.container_manager,
+        units={name: f"{bin_dir_of(variables)}/{name}" for name in units},
         network_plugin=variables.kube_network_plugin,
         keeps_other_cni=not variables.cilium_cni_exclusive,
         sets_clock=variables.ntp_enabled and variables.ntp_force_sync_immediately,
@@ -94,6 +97,7 @@ def _system(variables: HostVariables, kubespray: Kubespray) -> SystemNeeds:
         modules=tuple(_modules(variables, kubespray)),
         sysctls=tuple(str(each["name"]) for each in variables.additional_sysctl if "name" in each),
         ignores_unknown_sysctls=kubespray.features.can_ignore_unknown_sysctls and variables.sysctl_ignore_unknown_keys,
+        sysctl_file=variables.sysctl_file_path,
     )
 
 

@@ -136,6 +136,8 @@ class HostVariables(Variables):
     ansible_skip_tags = _Variable(_as_given)
 
     # Facts
+    ansible_become = _Variable(_flag, default=True)
+    ansible_become_user = _Variable(_text)
     ansible_connection = _Variable(_text)
     ansible_default_ipv4 = _Variable(_mapping)
     ansible_default_ipv6 = _Variable(_mapping)
@@ -179,6 +181,7 @@ class HostVariables(Variables):
     ping_access_ip = _Variable(_truth)
     skip_http_proxy_on_os_packages = _Variable(_truth)
     supported_os_distributions = _Variable(_texts)
+    sysctl_file_path = _Variable(_text)
     sysctl_ignore_unknown_keys = _Variable(_flag)
 
     # Downloads

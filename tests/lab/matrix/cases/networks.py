@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from tests.lab.hosts import network
 from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.cases.preloading import preload
 from tests.lab.matrix.newcomer import Newcomer
@@ -56,3 +57,11 @@ def path_mtu_small(new: Newcomer) -> None:
 def cni_file_last(new: Newcomer) -> None:
     """A file of another pod network sorts after the cluster's."""
     _leave_cni_file(new, "87-old.conflist")
+
+
+@odd(host="used", party="used")
+def forwarding_for_pods_only(new: Newcomer) -> None:
+    """The host's firewall drops all forwarded packets but those of pods."""
+    accepted = f"ip saddr {network.POD_NETWORK} accept; ct state established accept"
+    chain = f"chain out {{ type filter hook forward priority 0; policy drop; {accepted}; }}"
+    new.host.run("nft -f -", stdin=f"table inet own {{ {chain}; }}\n")

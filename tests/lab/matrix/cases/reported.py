@@ -28,7 +28,7 @@ def sysctl_file_stale(new: Newcomer) -> None:
     new.host.run("echo 'net.ipv4.tcp_tw_recycle = 0' >> /etc/sysctl.d/99-sysctl.conf")
 
 
-@broken("network.kubelet", "no_route", party="reported_silent")
+@broken("network.kubelet", "dropped", party="reported_silent")
 def default_route_on_nat(new: Newcomer) -> None:
     """The default route leaves by an interface that the cluster cannot reach, and `ip` is not set (preloaded)."""
     preload(new)
@@ -45,7 +45,7 @@ def no_default_route(new: Newcomer) -> None:
     new.host.run("ip route delete default")
 
 
-@broken("host.kubelet", "bad_label", party="reported_join", only_with_kubespray="kubespray renders the flags")
+@broken("host.kubelet", "reserved_label", party="reported_join", only_with_kubespray="kubespray renders the flags")
 def kubelet_label_reserved(new: Newcomer) -> None:
     """`kubelet_custom_flags` sets a `node-role.kubernetes.io` label (preloaded)."""
     preload(new)
@@ -66,7 +66,7 @@ def become_user_not_root(new: Newcomer) -> None:
     new.set(ansible_user=SUDO_USER, ansible_become_user=SUDO_USER)
 
 
-@broken("network.forwarding", "rejected", party="reported_silent")
+@broken("network.forwarding", "closed", party="reported_silent")
 def forwarding_rejected(new: Newcomer) -> None:
     """The host's firewall rejects all forwarded packets (preloaded)."""
     preload(new)

@@ -16,12 +16,14 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.port_
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.reach import Lookup
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.units import Override
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.clock import clock
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.dns import dns, local_proxy
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.identity import identity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.leftovers import leftovers
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.packages import packages
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.ports import ports
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.runtime import own_runtime
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.storage import storage
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.system import system
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.network.kubelet import kubelet
@@ -263,8 +265,8 @@ def test_packages(found, expected):
 
 
 def test_kubelet():
-    assert said(kubelet(KubeletPort("cp1", PortResult.CLOSED, listening=True))) == "fail rejected"
-    assert {port_probe.value: said(kubelet(KubeletPort("cp1", port_probe))) for port_probe in PortResult} == {
+    assert said(kubelet(KubeletPort({"cp1": PortResult.CLOSED}, listening=True))) == "fail rejected"
+    assert {port_probe.value: said(kubelet(KubeletPort({"cp1": port_probe}))) for port_probe in PortResult} == {
         "open": "pass",
         "closed": "pass",
         "not_tried": "unknown timeout",
@@ -329,3 +331,46 @@ def test_a_module_that_kubespray_loads_only_if_it_exists(state, expected):
 )
 def test_the_name_of_the_local_proxy(lookup, expected):
     assert said(local_proxy(LocalName("localhost", Lookup(lookup)))) == expected
+
+
+def test_each_control_plane_must_reach_the_kubelet():
+    port = KubeletPort({"cp1": PortResult.CLOSED, "cp2": None, "cp3": PortResult.DROPPED}, chosen_by_route="10.0.2.15")
+    findings = list(kubelet(port))
+    assert said(findings) == "fail dropped, warn unreadable"
+    assert findings[0].message.startswith("from cp3,")
+    assert findings[0].fix.startswith("set ip, if the default route's 10.0.2.15")
+
+
+def test_a_cni_file_that_sorts_first_fails_where_a_daemonset_writes_the_clusters():
+    found, network = Leftovers(cni_configs=("05-old.conf",)), PodNetwork(cluster_files=("10-a.conf",), has_agent=True)
+    assert said(leftovers(Needs(network_plugin="cni"), found, Membership(), network)) == "fail other_cni"
+
+
+@pytest.mark.parametrize(
+    ("units", "program", "exists", "expected"),
+    [
+        ({"kubelet": "/opt/bin/kubelet"}, "/usr/bin/kubelet", False, "fail unit_override"),
+        ({"kubelet": "/opt/bin/kubelet"}, "/usr/bin/kubelet", True, "warn unit_override"),
+        ({"kubelet": "/opt/bin/kubelet"}, "/opt/bin/kubelet", False, "warn unit_override"),
+        ({}, "/usr/bin/kubelet", True, "pass"),
+    ],
+)
+def test_a_drop_in_that_replaces_the_command_of_a_unit(units, program, exists, expected):
+    found = Leftovers(overrides={"kubelet": Override("10-kubeadm.conf", program, exists)})
+    assert said(leftovers(Needs(units=units), found, Membership(), PodNetwork())) == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "found", "expected"),
+    [
+        ("containerd", Leftovers(), "fail no_cri"),
+        ("", Leftovers(), ""),
+        ("containerd", Leftovers(runs_cri_dockerd=True), ""),
+    ],
+)
+def test_a_containerd_without_cri_matters_where_it_stays_and_is_used(own, found, expected):
+    assert said(own_runtime(Needs(own_runtime=own), System(containerd_disables_cri=True), found)) == expected
+
+
+def test_the_kubelet_needs_the_kernel_log():
+    assert said(system(Needs(), System(has_kernel_log=False), HostFacts({}))) == "fail no_kmsg"

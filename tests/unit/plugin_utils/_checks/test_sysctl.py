@@ -13,11 +13,12 @@ KERNEL = {
 }
 
 
-def judge(*names, ignores=False, rendered=None):
+def judge(*names, ignores=False, rendered=None, in_file=None):
     return sysctl(
-        Needs(system=SystemNeeds(sysctls=names, ignores_unknown_sysctls=ignores)),
+        Needs(system=SystemNeeds(sysctls=names, ignores_unknown_sysctls=ignores, sysctl_file="/etc/sysctl.conf")),
         KERNEL,
         rendered and Rendered(sysctls=rendered),
+        in_file,
     )
 
 
@@ -69,3 +70,11 @@ def test_without_settings_nothing_is_claimed():
 )
 def test_what_the_rehearsal_would_set_counts_after_the_modules_that_it_loads(name, loaded_before, status):
     assert [each.status.value for each in judge(rendered={name: frozenset(loaded_before)})] == [status]
+
+
+def test_what_the_host_has_in_the_file_is_applied_too():
+    in_file = ("vm.swappiness", "-net.ipv4.optional", "net.ipv4.tcp_tw_recycle")
+    (finding,) = judge(rendered={"net.ipv4.ip_forward": frozenset()}, in_file=in_file)
+    assert (finding.status.value, finding.subject) == ("fail", "net.ipv4.tcp_tw_recycle")
+    assert finding.message.startswith("/etc/sysctl.conf has")
+    assert [each.status.value for each in judge("vm.swappiness", ignores=True, in_file=in_file)] == ["pass"]

@@ -302,3 +302,25 @@ def test_the_loopback_address_answers_a_ping(host):
 )
 def test_cgroup_controllers(host, version, files, missing):
     assert missing_controllers(host(files), version) == missing
+
+
+def test_the_last_drop_in_that_sets_a_command_counts(host):
+    tree = host(
+        {
+            "/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf": (
+                '# a note\n[Service]\nEnvironment="A=b"\nExecStart=\n ExecStart=-/usr/bin/kubelet \\\n--v=2 %i\n'
+            ),
+            "/etc/systemd/system/kubelet.service.d/20-limits.conf": "[Service]\nLimitNOFILE=1\n",
+            "/usr/lib/systemd/system/containerd.service.d/a.conf": "[Service]\nExecStart=/hidden\n",
+            "/etc/systemd/system/containerd.service.d/a.conf": "",
+        }
+    )
+    overrides = look(tree, "leftovers").leftovers.overrides
+    assert {unit: (each.program, each.exists) for unit, each in overrides.items()} == {
+        "kubelet": ("/usr/bin/kubelet", False)
+    }
+
+
+def test_the_names_in_a_sysctl_file(host):
+    tree = host({"/etc/sysctl.conf": "#a.b=1\n ; c.d=1\n\nnet.ipv4.ip_forward = 1\r\n-vm.x=0"})
+    assert look(tree, "sysctl_file", sysctl_file="/etc/sysctl.conf").sysctl_file == ("net.ipv4.ip_forward", "-vm.x")
