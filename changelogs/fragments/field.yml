@@ -1,5 +1,6 @@
 ---
 minor_changes:
+  - pre_scale - the new check ``network.forwarding`` fails on a firewall that stops all forwarded packets.
   - pre_scale - the new check ``host.kubelet`` fails on a flag or gate that this kubelet lacks, and on reservations that exceed the host.
   - pre_scale - the new check ``host.runtime`` fails on a configuration that the runtime refuses, and on a snapshotter that does not suit the host.
   - pre_scale - ``host.packages`` asks apt or dnf for each missing package, and tries the repositories and keys that kubespray adds.
@@ -20,3 +21,6 @@ bugfixes:
   - pre_scale - ``cluster.capacity`` counts only the Calico pools that select a host, and ``host.storage`` knows ``imagefs.inodesFree``.
   - pre_scale - ``host.system`` fails where modprobe refuses ``br_netfilter``. ``cluster.settings`` no longer takes kubeadm's default for the cgroup driver.
   - post_scale - it quotes no event of an earlier Node of the same name.
+  - pre_scale - ``network.kubelet`` tries the port from every control-plane host, and names ``ip`` where the default route may have chosen the wrong address.
+  - pre_scale - ``host.sysctl`` judges what the host has in ``sysctl_file_path``, and ``host.leftovers`` a drop-in that replaces the command of a unit.
+  - pre_scale - it fails on a become user that is not root, on a host without ``/dev/kmsg``, and on a containerd that stays and serves no CRI.

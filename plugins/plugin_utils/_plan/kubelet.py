@@ -77,6 +77,9 @@ def kubelet_of(version: Version | None, environment: str, configuration: str) ->
     """From the two files that kubespray writes. None if too little of them is known."""
     try:
         flags = _flags(environment)
+    except ValueError:
+        return None
+    try:
         document = yaml.load(configuration, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # noqa: S506
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -33,6 +33,7 @@ from .values import (
     Unknown,
     View,
     gap_in,
+    is_whole_mapping,
     member,
     truth_of,
     unrolled,
@@ -247,7 +248,7 @@ class Expressions:
         options = {str(each.key): self.value(each.value) for each in node.kwargs}
         more = usable(self.value(node.dyn_args)) if node.dyn_args else []
         further = usable(self.value(node.dyn_kwargs)) if node.dyn_kwargs else {}
-        if not (isinstance(more, list | tuple) and type(further) is dict):
+        if not (isinstance(more, list | tuple) and is_whole_mapping(further)):
             return [], None
         return [*arguments, *more], options | further
 
@@ -317,7 +318,7 @@ def _computed(function: Callable[..., Any], /, *arguments: Any, **options: Any) 
 
 
 def _copied(value: Any) -> Any:
-    if type(value) is dict:
+    if is_whole_mapping(value):
         return {key: _copied(item) for key, item in value.items()}
     return [_copied(item) for item in value] if isinstance(value, list) else value
 

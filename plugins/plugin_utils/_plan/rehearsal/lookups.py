@@ -14,7 +14,18 @@ from typing import TYPE_CHECKING, Any
 from ..._ansible.jinja_plugins import through_ansible
 from ..._ansible.variables import Failure, flag
 from .templates import rendered
-from .values import MISSING_FILE, SOMETHING, UNDEFINED, UNKNOWN, Fault, FaultError, Unknown, gap_in, usable
+from .values import (
+    MISSING_FILE,
+    SOMETHING,
+    UNDEFINED,
+    UNKNOWN,
+    Fault,
+    FaultError,
+    Unknown,
+    gap_in,
+    is_whole_mapping,
+    usable,
+)
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -67,7 +78,7 @@ def _listed(plugin: str, terms: list[Any]) -> list[Any] | Unknown:
         return terms
     if plugin == "items":
         return [item for term in terms for item in (term if isinstance(usable(term), list | tuple) else [term])]
-    if not all(type(usable(term)) is dict for term in terms):
+    if not all(is_whole_mapping(usable(term)) for term in terms):
         return UNKNOWN
     return [{"key": key, "value": value} for term in terms for key, value in term.items()]
 

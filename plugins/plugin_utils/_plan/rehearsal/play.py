@@ -130,7 +130,7 @@ class PlayWalker:
         self._may_have_left = self._may_have_left if self._rescuers else before
         for host, start in starts.items() if role.identity else ():
             ran = (runs for _place, runs in self._records[host].trace[start:])
-            self._done_roles[role.identity, host] = max(done[host], max(ran, default=Runs.NO))
+            self._done_roles[role.identity, host] = max([done[host], *ran])
 
     def _unreadable(self, step: Unreadable, reached: Reached) -> None:
         for host, runs in reached.items():

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 HOLE = "\ufffc"
 """In a text, the place of a part that is not known."""
@@ -35,6 +35,11 @@ SOMETHING = Unknown(defined=True)
 
 class Partial(dict[str, Any]):
     """A mapping that may have more keys than these."""
+
+
+def is_whole_mapping(value: object) -> TypeGuard[dict[Any, Any]]:
+    """Whether it is a mapping of which all keys are known. A subclass may have more."""
+    return value.__class__ is dict
 
 
 class GroupNames(list[str]):
