@@ -20,7 +20,7 @@ _RIGHTS = (
 _PATIENCE = 120
 
 
-def _prepare(lab: Lab, host: Host, *without: Part) -> None:
+def prepare(lab: Lab, host: Host, *without: Part) -> None:
     lab.prepare(host, without=without)
     # In a cluster that kubespray built, the kubelet looks for the CA in ssl/, and kube-proxy for the API on localhost.
     host.run("mkdir -p /etc/kubernetes; ln -s pki /etc/kubernetes/ssl")
@@ -29,17 +29,17 @@ def _prepare(lab: Lab, host: Host, *without: Part) -> None:
 
 
 def healthy(lab: Lab, host: Host, *without: Part) -> None:
-    _prepare(lab, host, *without)
+    prepare(lab, host, *without)
     lab.join(host, patience=_PATIENCE)
 
 
 def token_refused(lab: Lab, host: Host) -> None:
-    _prepare(lab, host)
+    prepare(lab, host)
     lab.join(host, token=lab.expired_token(), patience=3, check=False)
 
 
 def csr_not_approved(lab: Lab, host: Host) -> None:
-    _prepare(lab, host)
+    prepare(lab, host)
     bindings = [f"{kind}/{host.name}-{number}" for number, (kind, _role) in enumerate(_RIGHTS)]
     for binding, (_kind, role) in zip(bindings, _RIGHTS, strict=True):
         lab.kubectl("--namespace=kube-system", "create", *binding.split("/"), role, f"--group={_GROUP}")
@@ -70,7 +70,7 @@ def kubelet_stopped(lab: Lab, host: Host) -> None:
 
 
 def no_kube_proxy_image(lab: Lab, host: Host) -> None:
-    _prepare(lab, host)
+    prepare(lab, host)
     for image in ("pause:3.10.1", f"pod-network:{images.TAG}"):
         host.run(f"ctr --namespace k8s.io images pull --plain-http {mirror.REGISTRY}/{image}")
     host.block_outgoing(5000, verdict="reject")
@@ -92,7 +92,7 @@ FAULTS: dict[str, Callable[[Lab, Host], None]] = {
     "post-no-cni": lambda lab, host: healthy(lab, host, Part.CNI_CONFIG),
     "post-spec": healthy,  # its inventory asks for another version, and a label
     "post-token": token_refused,
-    "post-never-joined": _prepare,
+    "post-never-joined": prepare,
 }
 
 

@@ -37,6 +37,15 @@ class Host:
     def is_running(self) -> bool:
         return self._init_pid() is not None
 
+    @property
+    def root(self) -> Path:
+        """Its files, as the machine sees them."""
+        return Path(f"/proc/{self._init_pid()}/root")
+
+    @property
+    def network_namespace(self) -> Path:
+        return Path(f"/proc/{self._init_pid()}/ns/net")
+
     def run(self, script: str, *, check: bool = True, stdin: str = "", timeout: float = 120) -> Result:
         """Run a bash script as root. It enters the host's namespaces, so it works while SSH is blocked."""
         pid = self._init_pid()

@@ -9,7 +9,6 @@ import yaml
 
 from tests.lab.hosts import downloads, images, mirror, network, tree
 from tests.lab.hosts.host import Host
-from tests.lab.process import Result
 
 API_ENDPOINT = f"{network.address(network.CONTROL_PLANES['cp1'])}:6443"
 _API_VERSION = "kubeadm.k8s.io/v1beta4"
@@ -92,7 +91,8 @@ def init(host: Host, version: str) -> None:
     host.run("kubectl replace --filename -", stdin=(tree.FILES / "coredns.yml").read_text())
 
 
-def join(host: Host, token: str, patience: int, *, check: bool) -> Result:
+def join_command(host: Host, token: str, patience: int) -> str:
+    """Write the configuration, and return the command that joins with it."""
     discovery = {"apiServerEndpoint": API_ENDPOINT, "token": token, "unsafeSkipCAVerification": True}
     configuration = {
         "apiVersion": _API_VERSION,
@@ -101,4 +101,4 @@ def join(host: Host, token: str, patience: int, *, check: bool) -> Result:
         "timeouts": dict.fromkeys(("discovery", "kubeletHealthCheck", "tlsBootstrap"), f"{patience}s"),
     }
     host.write(_CONFIG, yaml.safe_dump(configuration))
-    return host.run(f"kubeadm join --config {_CONFIG} {_IGNORED_CHECKS}", check=check, timeout=3 * patience + 60)
+    return f"kubeadm join --config {_CONFIG} {_IGNORED_CHECKS}"

@@ -163,7 +163,8 @@ class Lab:
 
     def join(self, host: Host, *, token: str | None = None, patience: int = 60, check: bool = True) -> Result:
         """Run `kubeadm join` on a prepared host. Each of kubeadm's waits lasts at most `patience` seconds."""
-        return kubeadm.join(host, token or self.token(), patience, check=check)
+        command = kubeadm.join_command(host, token or self.token(), patience)
+        return host.run(command, check=check, timeout=3 * patience + 60)
 
     def wait_until_ready(self, host: Host) -> None:
         query = ("get", "node", host.name, '--output=jsonpath={.status.conditions[?(@.type=="Ready")].status}')

@@ -23,7 +23,7 @@ def address(number: int) -> str:
     return f"10.77.0.{number}"
 
 
-def _mac(number: int) -> str:
+def mac(number: int) -> str:
     # It follows from the address, so no neighbour's ARP entry goes stale when a new host takes an old address.
     return f"02:77:00:00:00:{number:02x}"
 
@@ -44,7 +44,7 @@ class Network:
         run(["ip", "netns", "add", self.namespace])
         self._ip(
             "link set lo up",
-            f"link add br0 address {_mac(CONTROLLER)} up type bridge",
+            f"link add br0 address {mac(CONTROLLER)} up type bridge",
             f"address add {address(CONTROLLER)}/24 dev br0",
         )
         run(self.inside(["sysctl", "net.ipv4.ip_forward=0"]))
@@ -58,7 +58,7 @@ class Network:
         """Commands for `ip -batch`, in a host's namespace, that give it a link to here."""
         lines = [
             "link set lo up",
-            f"link add eth0 address {_mac(number)} type veth peer name host{number} netns {self.namespace}",
+            f"link add eth0 address {mac(number)} type veth peer name host{number} netns {self.namespace}",
             "link set eth0 up",
             f"address add {address(number)}/24 dev eth0",
             # Kubernetes and Ansible find a host's address by its default route. The gateway forwards nothing.

@@ -101,8 +101,8 @@ def docker_running(new: Newcomer) -> None:
 @odd(host="used", party="used")
 def package_from_repository(new: Newcomer) -> None:
     """conntrack must be installed, and the apt repository has it."""
-    new.host.run("dpkg --purge --force-depends conntrack")
     new.host.write("/etc/apt/sources.list", mirror.APT_SOURCE)
+    new.host.run("dpkg --purge --force-depends conntrack; apt-get update")
 
 
 @odd(host="used", party="used")
