@@ -24,3 +24,5 @@ bugfixes:
   - pre_scale - ``network.kubelet`` tries the port from every control-plane host, and names ``ip`` where the default route may have chosen the wrong address.
   - pre_scale - ``host.sysctl`` judges what the host has in ``sysctl_file_path``, and ``host.leftovers`` a drop-in that replaces the command of a unit.
   - pre_scale - it fails on a become user that is not root, on a host without ``/dev/kmsg``, and on a containerd that stays and serves no CRI.
+  - pre_scale - ``host.runtime`` fails on a snapshotter for which containerd 2.1 cannot unpack images, and post_scale names that cause.
+  - post_scale - a kubelet that keeps exiting is no longer blamed on the missing CNI configuration.

@@ -2,8 +2,7 @@
 
 import json
 
-from tests.lab.hosts import broken_joins, kubeadm, mirror, own_kernel
-from tests.lab.matrix import node_trial
+from tests.lab.hosts import broken_joins, kubeadm, own_kernel
 from tests.lab.reports import Report
 
 
@@ -17,18 +16,16 @@ def test_the_verdicts_are_those_of_a_real_join(lab, tmp_path):
 
     with lab.new_host() as host:
         broken_joins.prepare(lab, host)
-        join = kubeadm.join_command(host, lab.token(), patience=120)
+        join = kubeadm.join_command(host, lab.token(), patience=40)
         with own_kernel.booted(lab, host) as guest:
             assert guest.run("stat --file-system --format=%T /sys/fs/cgroup").stdout == "cgroup2fs\n"
-            verified = report("pre_scale", kubeadm_ignore_preflight_errors=[])
-            ignored = report("pre_scale", kubeadm_ignore_preflight_errors=["SystemVerification"])
-            refusal = guest.run(join.replace("SystemVerification,", ""), check=False)
-            guest.run(join, timeout=400)
-            defect = node_trial.defect(lab, host.name)
-            after = report("post_scale", scaleguard_smoke_image=mirror.BUSYBOX_IMAGE)
+            before = report("pre_scale", kubeadm_ignore_preflight_errors=["SystemVerification"])
+            joined = guest.run(join, check=False, timeout=200)
+            journal = guest.run("journalctl --unit=kubelet --output=cat | grep -v ^I | tail -n 30").stdout
+            after = report("post_scale", scaleguard_ready_timeout="10s")
 
-    assert "missing required cgroups: cpuset" in refusal.output
-    assert ("version.platform", "fail", "no_controller") in verified.problems
-    assert defect == ""
-    assert ("version.platform", "warn", "no_controller") in ignored.problems
-    assert after.problems == set()
+    print(journal)
+    assert before.problems == {("version.platform", "fail", "no_controller")}
+    assert joined.exit_code == 1
+    assert "cpuset" in journal
+    assert {cause for _check, _status, cause in after.problems} >= {"no_controller"}

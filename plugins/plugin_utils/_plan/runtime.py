@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ...module_utils._core.tables import Table, at, table_at
-from ...module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, cri_settings
+from ...module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, cri_settings, forces_local_pull
 from ...module_utils._probes.artifacts.toml import TomlError, parse_toml
 from .rehearsal.values import HOLE
 
@@ -34,6 +34,8 @@ class RuntimeFiles:
     """Whether containerd has none of the name that follows."""
     snapshotter: str = ""
     """As containerd calls it; empty if it is not known."""
+    lacks_unpacker: bool = False
+    """Whether the transfer service, if it is what pulls, has no way to unpack for that snapshotter."""
 
 
 def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles:
@@ -59,4 +61,9 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
     ignored = tuple(name for name in ("cni", "containerd", "registry", "sandbox_image") if name in old)
     known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))
     is_lacking = snapshotter not in known and not documents[main].get("imports")
-    return RuntimeFiles(tuple(documents), malformed, main, cri, ignored, is_lacking, snapshotter)
+    unpackers = at(plugins, "io.containerd.transfer.v1.local", "unpack_config")
+    served = [at(each, "snapshotter") for each in unpackers] if isinstance(unpackers, list) else ["overlayfs", "erofs"]
+    lacks_unpacker = not (
+        snapshotter in served or is_lacking or forces_local_pull(cri) or documents[main].get("imports")
+    )
+    return RuntimeFiles(tuple(documents), malformed, main, cri, ignored, is_lacking, snapshotter, lacks_unpacker)

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.lab.hosts import debian, network, tree
 from tests.lab.hosts.host import Host
 from tests.lab.hosts.lab import Lab
-from tests.lab.process import LabError, Result, run, wait_until
+from tests.lab.process import Command, LabError, Result, run, wait_until
 
 _NETWORK = """\
 [Unit]
@@ -20,6 +20,9 @@ Before=ssh.service
 Type=oneshot
 ExecStart=/bin/sh -ec 'ip link set vec0 name eth0; ip link set eth0 up; ip address add {address}/24 dev eth0; \\
   ip route add default via {gateway}; modprobe br_netfilter; sysctl net.ipv4.ip_forward=1'
+# The kubelet exits unless it finds a clock speed there.
+ExecStart=/bin/sh -ec 'sed "/^processor/a cpu MHz : 1000.0" /proc/cpuinfo > /run/cpuinfo; \\
+  mount --bind /run/cpuinfo /proc/cpuinfo'
 """
 
 
@@ -29,7 +32,7 @@ class Guest:
     host: Host
 
     def run(self, script: str, *, check: bool = True, stdin: str = "", timeout: float = 120) -> Result:
-        command = ["ssh", "-F", self.lab.ssh_config, self.host.address, script]
+        command: Command = ["ssh", "-F", self.lab.ssh_config, self.host.address, script]
         return run(command, check=check, stdin=stdin, timeout=timeout)
 
 
@@ -49,7 +52,12 @@ def booted(lab: Lab, host: Host) -> Iterator[Guest]:
 
     # The kernel is a program of Debian's testing, and needs that C library.
     libraries = "usr/lib/x86_64-linux-gnu"
-    kernel = ["sh", "-c", f'mount --bind "$0/{libraries}" /{libraries} && exec "$0/usr/bin/linux.uml" "$@"', package]
+    kernel: Command = [
+        "sh",
+        "-c",
+        f'mount --bind "$0/{libraries}" /{libraries} && exec "$0/usr/bin/linux.uml" "$@"',
+        package,
+    ]
     link = f"vec0:transport=raw,ifname=eth0,mac={network.mac(host.number)}"
     options = ["mem=2G", "seccomp=auto", f"ubd0={disk}", "root=/dev/ubda", "rw", link, f"uml_dir={host.directory}"]
     # In a PID namespace of its own, all of the kernel's processes end with the first.

@@ -24,7 +24,7 @@ FIVE_FAULTS = {
     "second": ("api_port_dropped", "ip_not_on_host"),
     "third": ("token_expired",),
 }
-SHOWN = {label: cases for label, cases in HOSTS.items() if not cases[0].only_with_kubespray}
+SHOWN = {label: cases for label, cases in HOSTS.items() if not any(case.only_with_kubespray for case in cases)}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Iterable, Sequence
+from typing import Container, Iterable, Sequence
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,18 @@ _SYMPTOMS = (
         r"|failed to mount.*overlay.*(invalid argument|no such device)",
         "the runtime cannot mount overlayfs in its storage directory",
         "point containerd_storage_dir at ext4 or XFS with ftype=1, and let the module overlay load",
+    ),
+    Symptom(
+        "no_unpacker",
+        r"no unpack platforms defined",
+        "containerd cannot unpack images for its snapshotter",
+        "give its transfer service an unpack_config for that snapshotter, in containerd_extra_args",
+    ),
+    Symptom(
+        "no_kmsg",
+        r"open /dev/kmsg: ",
+        "the kubelet cannot open /dev/kmsg",
+        "pass /dev/kmsg into the container, or link it to /dev/console",
     ),
     Symptom(
         "no_localhost",
@@ -128,11 +140,20 @@ _SYMPTOMS = (
 )
 
 
-def symptom_in(texts: Iterable[str]) -> Symptom | None:
+# Every new node has these for a while, or they come later than the kubelet's start and registration.
+_OF_POD_NETWORK = ("cni_binary_missing", "no_pod_address", "no_cni_config", "pod_network")
+
+
+def symptom_in(texts: Iterable[str], *, besides: Container[str] = ()) -> Symptom | None:
     text = "\n".join(texts)
-    return next((each for each in _SYMPTOMS if re.search(each.pattern, text)), None)
+    return next((each for each in _SYMPTOMS if each.cause not in besides and re.search(each.pattern, text)), None)
+
+
+def start_symptom_in(texts: Iterable[str]) -> Symptom | None:
+    """One that can keep a kubelet from running or from reaching the API."""
+    return symptom_in(texts, besides=_OF_POD_NETWORK)
 
 
 def line_with_symptom(lines: Sequence[str]) -> str:
-    symptom = symptom_in(lines)
+    symptom = start_symptom_in(lines)
     return next((line for line in reversed(lines) if symptom and re.search(symptom.pattern, line)), "")

@@ -8,12 +8,16 @@ from __future__ import annotations
 import json
 import subprocess
 from dataclasses import dataclass
-from typing import Any, Iterable, Mapping, Tuple
+from functools import partial
+from typing import Any, Callable, Dict, Iterator, List, Mapping, Sequence, Tuple
 
 from ..._core.programs import output_of
 from .tree import Tree
 
 _NO_EFFECT = ("counter", "log", "comment")
+
+Listing = Callable[[str], List[Dict[str, Any]]]
+"""What nft lists for a chain of one table."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class ForwardChain:
     closed_by: str = ""
     """`policy` or `rule`, if that stops every new connection."""
     has_own_rules: bool = False
-    """Whether it may accept some, by other rules than those of Kubernetes itself."""
+    """Whether it may accept some, by other rules than those of Kubernetes and Docker."""
 
 
 @dataclass(frozen=True)
@@ -52,22 +56,25 @@ def _forward_chains(timeout: float) -> Tuple[ForwardChain, ...]:
     # The whole rule set of a node with many Services would take seconds.
     chains = (each["chain"] for each in listed("chains") if each.get("chain", {}).get("hook") == "forward")
     return tuple(
-        forward_chain(listed("chain", each["family"], each["table"], each["name"]))
+        forward_chain(each, partial(listed, "chain", each["family"], each["table"]))
         for each in chains
         if each["family"] in ("ip", "inet")
     )
 
 
-def forward_chain(listing: list[dict[str, Any]]) -> ForwardChain:
-    chain = next(each["chain"] for each in listing if "chain" in each)
+def forward_chain(chain: Mapping[str, Any], listing_of: Listing) -> ForwardChain:
     name = f"{chain['family']} {chain['table']} {chain['name']}"
-    for rule in (each["rule"]["expr"] for each in listing if "rule" in each):
-        steps = [step for step in rule if set(step).isdisjoint(_NO_EFFECT) and _xt(step) != "comment"]
+    for steps in _rules(chain["name"], listing_of):
         if len(steps) == 1 and _stops(steps[0]):
             return ForwardChain(name, "rule")
-        if any(map(_may_accept, steps)) and not _is_for_replies(steps):
+        if _may_accept(steps, listing_of):
             return ForwardChain(name, has_own_rules=True)
     return ForwardChain(name, "policy" if chain.get("policy") == "drop" else "")
+
+
+def _rules(chain: str, listing_of: Listing) -> Iterator[list[Mapping[str, Any]]]:
+    for rule in (each["rule"]["expr"] for each in listing_of(chain) if "rule" in each):
+        yield [step for step in rule if set(step).isdisjoint(_NO_EFFECT) and _xt(step) != "comment"]
 
 
 def _xt(step: Mapping[str, Any]) -> str:
@@ -80,15 +87,22 @@ def _stops(step: Mapping[str, Any]) -> bool:
     return "drop" in step or "reject" in step or _xt(step) == "REJECT"
 
 
-def _may_accept(step: Mapping[str, Any]) -> bool:
-    """Kubernetes' own chains accept only replies, and what a Service masquerades."""
-    jump = step.get("jump") or step.get("goto")
-    return (
-        not jump["target"].startswith("KUBE-") if jump else not {"accept", "return", "vmap", "queue"}.isdisjoint(step)
-    )
+def _may_accept(steps: Sequence[Mapping[str, Any]], listing_of: Listing) -> bool:
+    """Whether the rule may let a pod's new connection through."""
+    if not steps or any(_excludes_pods(step.get("match", {})) for step in steps):
+        return False
+    jump = steps[-1].get("jump") or steps[-1].get("goto")
+    if not jump:
+        return not {"accept", "vmap", "queue"}.isdisjoint(steps[-1])
+    if jump["target"] == "DOCKER-USER":
+        return any(_may_accept(each, listing_of) for each in _rules(jump["target"], listing_of))
+    # Kubernetes' chains accept only replies and what a Service masquerades, and Docker's only its own containers.
+    return not jump["target"].startswith(("KUBE-", "DOCKER"))
 
 
-def _is_for_replies(steps: Iterable[Mapping[str, Any]]) -> bool:
-    matches = (step.get("match", {}) for step in steps)
-    states = (each for each in matches if each.get("left") == {"ct": {"key": "state"}} and each["op"] != "!=")
-    return any("new" not in json.dumps(each["right"]) for each in states)
+def _excludes_pods(match: Mapping[str, Any]) -> bool:
+    left, right = match.get("left"), json.dumps(match.get("right"))
+    if match.get("op") == "!=":
+        return False
+    is_interface = left in ({"meta": {"key": "iifname"}}, {"meta": {"key": "oifname"}})
+    return right == '"docker0"' if is_interface else left == {"ct": {"key": "state"}} and "new" not in right

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
+from ....module_utils._core.pins import Pins
 from ....module_utils._core.tables import at, table_at
 from ....module_utils._core.versions import Version, find_version
 from ....module_utils._core.wording import counted, some
@@ -48,6 +49,20 @@ def own_runtime(needs: Needs, host: System, found: Leftovers | None) -> Iterator
         message = f"{path} disables the CRI plugin, and the join does not replace that file"
         fix = "take cri out of disabled_plugins, and restart containerd"
         yield problem(Status.FAIL, "no_cri", message, fix=fix, subject=path)
+
+
+@part_of(runtime)
+def unpacker(files: RuntimeFiles | None, pins: Pins | None) -> Iterator[Finding]:
+    """From 2.1, containerd pulls through its transfer service. A release after 2.2 may do better."""
+    version = find_version(pins.runtime_version) if pins else None
+    if files and files.lacks_unpacker and version and version >= Version(2, 1):
+        message = f"containerd {version} cannot unpack images for the snapshotter {files.snapshotter}, so no pull works"
+        fix = (
+            'add to containerd_extra_args the table [[plugins."io.containerd.transfer.v1.local".unpack_config]], '
+            f'with snapshotter = "{files.snapshotter}" and the host\'s platform, such as platform = "linux/amd64"'
+        )
+        status = Status.FAIL if version < Version(2, 3) else Status.WARN
+        yield problem(status, "no_unpacker", message, fix=fix, subject=files.snapshotter)
 
 
 def _syntax(files: RuntimeFiles) -> Iterator[Finding]:

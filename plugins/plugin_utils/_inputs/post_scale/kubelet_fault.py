@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ....module_utils._checks.arrival import Clues, misnamed, stopped
 from ....module_utils._core.findings import Finding
 from ....module_utils._http.proxies import is_loopback
-from ....module_utils._kube.arrival.symptoms import Symptom, symptom_in
+from ....module_utils._kube.arrival.symptoms import Symptom, start_symptom_in
 from ....module_utils._probes.host.kubelet import Kubelet
 from ..._engine.remote import Unreachable
 from ..certificates import is_foreign
@@ -43,7 +43,7 @@ def is_hopeless(clues: Clues) -> bool:
 
 def _fault(name: str, kubelet: Kubelet, cluster_ca: str) -> Finding | None:
     has_failed = not (kubelet.configured or kubelet.joining or kubelet.unit.running)
-    if has_failed and (symptom := symptom_in([kubelet.first_fault])):
+    if has_failed and (symptom := start_symptom_in([kubelet.first_fault])):
         return stopped(
             symptom.cause, f"the host has not joined, as {symptom.meaning}", "", f"{symptom.fix}; then run again"
         )
@@ -76,9 +76,11 @@ def _service(kubelet: Kubelet) -> Finding | None:
 
 def _behind(kubelet: Kubelet) -> Symptom | None:
     """The last start counts. Where that only misses the runtime, the runtime's own reason says more."""
-    symptom = symptom_in(kubelet.journal)
+    symptom = start_symptom_in(kubelet.journal)
     return (
-        symptom_in([*kubelet.journal, kubelet.first_fault]) if symptom and symptom.cause == "runtime_down" else symptom
+        start_symptom_in([*kubelet.journal, kubelet.first_fault])
+        if symptom and symptom.cause == "runtime_down"
+        else symptom
     )
 
 
@@ -89,9 +91,9 @@ def _way_in(kubelet: Kubelet) -> Finding | None:
         return stopped("path_mtu", "the path to the API server has a smaller MTU than the host", api_probe.detail, fix)
     if api_probe and api_probe.cause:
         # Kubespray's local API proxy is a static pod, so whatever keeps pods from starting closes this way too.
-        symptom = symptom_in(kubelet.journal) if kubelet.configured else None
+        symptom = start_symptom_in(kubelet.journal) if kubelet.configured else None
         if api_probe.cause == "dns":
-            symptom = symptom_in([f"lookup {urlsplit(kubelet.server).hostname}"]) or symptom
+            symptom = start_symptom_in([f"lookup {urlsplit(kubelet.server).hostname}"]) or symptom
         if symptom and is_loopback(urlsplit(kubelet.server).hostname or ""):
             root = f"the local API proxy is out of reach, as {symptom.meaning}"
             return stopped(symptom.cause, root, f"{kubelet.server}: {api_probe.detail}", symptom.fix)

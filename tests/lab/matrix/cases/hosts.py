@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.lab.hosts import SUDO_USER, mirror
+from tests.lab.hosts import SUDO_USER, mirror, network
 from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.cases.preloading import preload
 from tests.lab.matrix.newcomer import Newcomer
@@ -89,13 +89,20 @@ def other_clusters_node(new: Newcomer) -> None:
     new.host.write("/etc/kubernetes/kubelet.conf", yaml.safe_dump(kubeconfig))
 
 
-@odd("host.leftovers", "runtime_removed")
+@broken("network.forwarding", "closed")
 def docker_running(new: Newcomer) -> None:
-    """Debian's Docker runs on the host, and `container_manager` is containerd."""
+    """Docker runs on the host. scale.yml removes it but not its policy to drop, and the pod network adds no rule."""
     new.host.write("/etc/apt/sources.list", mirror.APT_SOURCE)
     new.host.write("/etc/docker/daemon.json", '{"oom-score-adjust": 0}')
     new.host.write("/etc/systemd/system/service.d/limits.conf", "[Service]\nLimitNOFILE=16384\nOOMScoreAdjust=0\n")
     new.host.run("apt-get update; apt-get install --yes --no-install-recommends docker.io; docker info")
+
+
+@odd("host.leftovers", "runtime_removed", host="tuned", party="tuned")
+def docker_running_and_open(new: Newcomer) -> None:
+    """Docker runs on the host, and its chain `DOCKER-USER` accepts the pod subnet."""
+    docker_running.set_up(new)
+    new.host.run(f"iptables -I DOCKER-USER -s {network.POD_NETWORK} -j ACCEPT")
 
 
 @odd(host="used", party="used")

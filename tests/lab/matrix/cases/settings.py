@@ -51,7 +51,7 @@ def containerd_mirrors_inline(new: Newcomer) -> None:
     _add_mirror_table(new, "io.containerd.cri.v1.images")
 
 
-@odd(host="tuned", party="tuned")
+@odd("host.runtime", "ignored", host="tuned", party="tuned", only_with_kubespray=_RENDERED)
 def containerd_old_table(new: Newcomer) -> None:
     """`containerd_extra_args` has containerd 1's `registry.mirrors` table, which containerd 2 does not read."""
     _add_mirror_table(new, "io.containerd.grpc.v1.cri")
@@ -93,5 +93,14 @@ def kubelet_tuned(new: Newcomer) -> None:
 
 @odd(host="tuned", party="tuned")
 def native_snapshotter(new: Newcomer) -> None:
-    """`containerd_storage_dir` is on overlayfs, with the snapshotter `native`."""
+    """`containerd_storage_dir` is on overlayfs, with the snapshotter `native` and an `unpack_config` for it."""
+    table = '[[plugins."io.containerd.transfer.v1.local".unpack_config]]'
+    unpacker = f'{table}\nplatform = "linux/amd64"\nsnapshotter = "native"'
     new.set(containerd_storage_dir="/srv/containerd", containerd_snapshotter="native")
+    new.set(containerd_extra_args=f"{new.variables.get('containerd_extra_args', '')}\n{unpacker}")
+
+
+@broken("host.runtime", "no_unpacker", only_with_kubespray=_RENDERED, afterwards="no_unpacker")
+def native_cannot_unpack(new: Newcomer) -> None:
+    """`containerd_snapshotter` is `native`, for which containerd 2.1 has no `unpack_config`."""
+    new.set(containerd_snapshotter="native")

@@ -12,6 +12,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import
 
 COUNT, ACCEPT = {"counter": {"packets": 0}}, {"accept": None}
 REJECT = [COUNT, {"xt": {"type": "target", "name": "REJECT"}}]
+FROM_DOCKER = {"match": {"op": "==", "left": {"meta": {"key": "iifname"}}, "right": "docker0"}}
 IPTABLES, OWN = "ip filter FORWARD", "inet own forward"
 
 
@@ -35,13 +36,16 @@ def state(op, *names):
         ("drop", [[state("in", "established", "related"), ACCEPT]], "policy"),
         ("drop", [[state("in", "new"), ACCEPT]], ""),
         ("drop", [[state("!=", "invalid"), ACCEPT]], ""),
+        ("drop", [[{"jump": {"target": "ufw-before-forward"}}]], ""),
+        ("drop", [[{"jump": {"target": "DOCKER-FORWARD"}}], [FROM_DOCKER, ACCEPT]], "policy"),
         ("drop", [[{"jump": {"target": "DOCKER-USER"}}]], ""),
         ("accept", [[ACCEPT], REJECT], ""),
     ],
 )
 def test_which_chain_is_closed(policy, rules, closed_by):
     chain = {"family": "ip", "table": "filter", "name": "FORWARD", "policy": policy}
-    found = forward_chain([{"metainfo": {}}, {"chain": chain}, *({"rule": {"expr": each}} for each in rules)])
+    chains = {"FORWARD": rules, "DOCKER-USER": [[ACCEPT]]}
+    found = forward_chain(chain, lambda name: [{"metainfo": {}}, *({"rule": {"expr": each}} for each in chains[name])])
     assert (found.name, found.closed_by) == (IPTABLES, closed_by)
 
 

@@ -187,6 +187,7 @@ CRASHING = Unit("kubelet", installed=True, crashing=True)
         ({"api_probe": ApiResult("refused", "connection refused")}, "api_unreachable", False),
         ({"unit": Unit("kubelet", installed=True)}, "kubelet_stopped", True),
         ({"unit": CRASHING}, "kubelet_crashing", False),
+        ({"unit": CRASHING, "journal": ("containerd: cni plugin not initialized",)}, "kubelet_crashing", False),
         ({"unit": CRASHING, "journal": ('cgroup driver: "systemd" is different from',)}, "cgroup_driver", True),
     ],
 )

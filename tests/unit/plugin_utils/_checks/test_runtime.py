@@ -1,8 +1,9 @@
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.pins import Pins
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.storage import Volume
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.runtime import runtime
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.runtime import runtime, unpacker
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Directory, Needs, Use
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.runtime import runtime_files
 
@@ -66,3 +67,23 @@ def test_the_files_of_other_runtimes():
 )
 def test_the_snapshotter(snapshotter, host, expected):
     assert said(FIRST + f'[{OLD}.containerd]\nsnapshotter = "{snapshotter}"', **host) == expected
+
+
+UNPACKER = '[[plugins."io.containerd.transfer.v1.local".unpack_config]]\nsnapshotter = "native"'
+
+
+@pytest.mark.parametrize(
+    ("version", "settings", "expected"),
+    [
+        ("2.1.9", 'snapshotter = "native"', ["fail"]),
+        ("2.3.0", 'snapshotter = "zfs"', ["warn"]),
+        ("2.0.5", 'snapshotter = "native"', []),
+        ("2.1.9", 'snapshotter = "overlayfs"', []),
+        ("2.1.9", 'snapshotter = "native"\nuse_local_image_pull = true', []),
+        ("2.1.9", f'snapshotter = "native"\n{UNPACKER}', []),
+        ("2.1.9", UNPACKER, ["fail"]),
+    ],
+)
+def test_the_transfer_service_must_know_the_snapshotter(version, settings, expected):
+    files = runtime_files({"/etc/containerd/config.toml": f"version = 3\n[{IMAGES}]\n{settings}"}, "/etc/containerd")
+    assert [each.status.value for each in unpacker(files, Pins(runtime_version=version))] == expected
