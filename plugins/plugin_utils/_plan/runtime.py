@@ -62,7 +62,7 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
     known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))
     is_lacking = snapshotter not in known and not documents[main].get("imports")
     unpackers = at(plugins, "io.containerd.transfer.v1.local", "unpack_config")
-    served = [at(each, "snapshotter") for each in unpackers] if isinstance(unpackers, list) else ["overlayfs", "erofs"]
+    served = [at(each, "snapshotter") for each in unpackers] if isinstance(unpackers, list) else ["overlayfs"]
     lacks_unpacker = not (
         snapshotter in served or is_lacking or forces_local_pull(cri) or documents[main].get("imports")
     )

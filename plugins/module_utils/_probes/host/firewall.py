@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,8 @@ from ..._core.programs import output_of
 from .tree import Tree
 
 _NO_EFFECT = ("counter", "log", "comment")
+_UNNAMED = "?"
+_DOCKER_BRIDGE = re.compile(r'"(docker0|docker_gwbridge|br-[0-9a-f]{12})"')
 
 Listing = Callable[[str], List[Dict[str, Any]]]
 """What nft lists for a chain of one table."""
@@ -25,7 +28,7 @@ class ForwardChain:
     name: str
     """With its family and table, as nft takes it."""
     closed_by: str = ""
-    """`policy` or `rule`, if that stops every new connection."""
+    """`policy` or `rule`, if that stops whatever no earlier rule has accepted."""
     has_own_rules: bool = False
     """Whether it may accept some, by other rules than those of Kubernetes and Docker."""
 
@@ -64,12 +67,12 @@ def _forward_chains(timeout: float) -> Tuple[ForwardChain, ...]:
 
 def forward_chain(chain: Mapping[str, Any], listing_of: Listing) -> ForwardChain:
     name = f"{chain['family']} {chain['table']} {chain['name']}"
+    accepts = False
     for steps in _rules(chain["name"], listing_of):
-        if len(steps) == 1 and _stops(steps[0]):
-            return ForwardChain(name, "rule")
-        if _may_accept(steps, listing_of):
-            return ForwardChain(name, has_own_rules=True)
-    return ForwardChain(name, "policy" if chain.get("policy") == "drop" else "")
+        if len(steps) == 1 and (_stops(steps[0]) or _xt(steps[0]) == _UNNAMED):
+            return ForwardChain(name, "rule", accepts or _xt(steps[0]) == _UNNAMED)
+        accepts = accepts or _may_accept(steps, listing_of)
+    return ForwardChain(name, "policy" if chain.get("policy") == "drop" else "", accepts)
 
 
 def _rules(chain: str, listing_of: Listing) -> Iterator[list[Mapping[str, Any]]]:
@@ -78,9 +81,9 @@ def _rules(chain: str, listing_of: Listing) -> Iterator[list[Mapping[str, Any]]]
 
 
 def _xt(step: Mapping[str, Any]) -> str:
-    """The extension of iptables that a step stands for. An old nft does not name it."""
+    """The extension of iptables that a step stands for. Before 1.0.6, nft does not name it."""
     extension = step.get("xt", {})
-    return str(extension.get("name", "")) if isinstance(extension, dict) else "?"
+    return str(extension.get("name", "")) if isinstance(extension, dict) else _UNNAMED
 
 
 def _stops(step: Mapping[str, Any]) -> bool:
@@ -104,5 +107,6 @@ def _excludes_pods(match: Mapping[str, Any]) -> bool:
     left, right = match.get("left"), json.dumps(match.get("right"))
     if match.get("op") == "!=":
         return False
-    is_interface = left in ({"meta": {"key": "iifname"}}, {"meta": {"key": "oifname"}})
-    return right == '"docker0"' if is_interface else left == {"ct": {"key": "state"}} and "new" not in right
+    if left in ({"meta": {"key": "iifname"}}, {"meta": {"key": "oifname"}}):
+        return bool(_DOCKER_BRIDGE.fullmatch(right))
+    return left == {"ct": {"key": "state"}} and "new" not in right

@@ -53,7 +53,7 @@ def own_runtime(needs: Needs, host: System, found: Leftovers | None) -> Iterator
 
 @part_of(runtime)
 def unpacker(files: RuntimeFiles | None, pins: Pins | None) -> Iterator[Finding]:
-    """From 2.1, containerd pulls through its transfer service. A release after 2.2 may do better."""
+    """From 2.1, containerd pulls through its transfer service. After 2.2, or for erofs, it may do better."""
     version = find_version(pins.runtime_version) if pins else None
     if files and files.lacks_unpacker and version and version >= Version(2, 1):
         message = f"containerd {version} cannot unpack images for the snapshotter {files.snapshotter}, so no pull works"
@@ -61,7 +61,7 @@ def unpacker(files: RuntimeFiles | None, pins: Pins | None) -> Iterator[Finding]
             'add to containerd_extra_args the table [[plugins."io.containerd.transfer.v1.local".unpack_config]], '
             f'with snapshotter = "{files.snapshotter}" and the host\'s platform, such as platform = "linux/amd64"'
         )
-        status = Status.FAIL if version < Version(2, 3) else Status.WARN
+        status = Status.FAIL if version < Version(2, 3) and files.snapshotter != "erofs" else Status.WARN
         yield problem(status, "no_unpacker", message, fix=fix, subject=files.snapshotter)
 
 

@@ -5,13 +5,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem, skipped
+from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._probes.host.firewall import Firewall, ForwardChain
 from ..._engine.checks import check
 from ..._inputs.pre_scale.pod_network import ClusterFirewall
 from ..._plan.needs import Needs
+from ..cluster.settings import live_plugins
 
 
 @check(
@@ -20,34 +22,36 @@ from ..._plan.needs import Needs
     fix="Accept forwarded packets from and to the pod subnet, before the rule or policy that stops them. Do the same "
     "in the file that loads the rules at boot.",
 )
-def forwarding(own: Firewall, needs: Needs, cluster: ClusterFirewall | None) -> Iterator[Finding]:
+def forwarding(
+    own: Firewall, needs: Needs, cluster: ClusterFirewall | None, daemonsets: Sequence[DaemonSet] | None
+) -> Iterator[Finding]:
     if not own.is_known:
         yield skipped(
             "no_nft", "nft cannot show the rules: it is missing or not run as root, or iptables-legacy is used"
         )
         return
+    plugins = {needs.network_plugin, *live_plugins(daemonsets or ())}
     yield from or_else(
-        passed("no chain stops all forwarded packets"),
-        *(_closed(chain, needs.network_plugin, cluster) for chain in own.chains if chain.closed_by),
+        passed("no chain keeps the packets of pods from being forwarded"),
+        *(_closed(chain, plugins, cluster) for chain in own.chains if chain.closed_by),
     )
 
 
-def _closed(chain: ForwardChain, plugin: str, cluster: Firewall | None) -> Iterator[Finding]:
-    """A packet must pass every chain. A node that works shows whether the pod network writes into this one."""
+def _closed(chain: ForwardChain, plugins: Set[str], cluster: Firewall | None) -> Iterator[Finding]:
+    """A packet must pass every chain. The control plane shows whether the pod network writes into this one."""
     theirs = next((each for each in cluster.chains if each.name == chain.name), None) if cluster else None
-    if theirs and theirs.closed_by:
-        return  # it does no harm there
-    status = Status.FAIL
-    if chain.name == "ip filter FORWARD" and (not cluster or (theirs and theirs.has_own_rules)):
-        # Calico and Cilium put their rules first, and flannel puts its own last.
-        if chain.closed_by == "policy" or plugin in ("calico", "cilium"):
+    is_certain = cluster is not None and "cilium" not in plugins  # which can route around the firewall
+    if chain.name == "ip filter FORWARD":
+        # Cilium accepts at the start of this chain. Calico and flannel do at its end, where a rule comes first.
+        appends = not plugins.isdisjoint(("calico", "flannel"))
+        if "cilium" in plugins or (appends and chain.closed_by == "policy"):
             return
-        status = Status.FAIL if plugin == "flannel" else Status.WARN
-    elif plugin == "cilium":  # it can route around the firewall
-        status = Status.WARN
-    effect = "would" if status is Status.FAIL else "may"
-    message = (
-        f"a {chain.closed_by} of the chain {chain.name} stops all forwarding, so pods {effect} reach no other node"
-    )
+        is_certain = appends or (is_certain and not (theirs and theirs.has_own_rules))
+    stops = f"a {chain.closed_by} of the chain {chain.name} stops"
+    if chain.has_own_rules:
+        yield skipped("not_decided", f"{stops} what its other rules do not accept, and those are not judged")
+        return
+    is_certain = is_certain and not (theirs and theirs.closed_by == chain.closed_by)
+    message = f"{stops} all forwarding, so pods {'would' if is_certain else 'may'} reach no other node"
     fix = f"accept the pod subnet before it; `nft list chain {chain.name}` shows the rules"
-    yield problem(status, "closed", message, fix=fix, subject=chain.name)
+    yield problem(Status.FAIL if is_certain else Status.WARN, "closed", message, fix=fix, subject=chain.name)

@@ -1,6 +1,7 @@
 """Inventories that are wrong in themselves, or wrong about the cluster."""
 
-from tests.lab.matrix.case import broken
+from tests.lab.hosts import inventory
+from tests.lab.matrix.case import broken, odd
 from tests.lab.matrix.cases.preloading import preload
 from tests.lab.matrix.newcomer import Newcomer
 
@@ -43,10 +44,15 @@ def pod_subnet_differs(new: Newcomer) -> None:
     _declare_k8s_cluster(new)
 
 
-@broken("cluster.settings", "cgroup_driver", party="silent")
+@broken("cluster.settings", "cgroup_driver", only_with_kubespray="the stand-in sets no driver for containerd")
 def cgroup_driver_differs(new: Newcomer) -> None:
-    """`kubelet_cgroup_driver` is `cgroupfs`, where the cluster and containerd use systemd (preloaded)."""
-    preload(new)
+    """`kubelet_cgroup_driver` is `cgroupfs`, where the cluster and the host's containerd 1.7 use systemd."""
+    new.set(kubelet_cgroup_driver="cgroupfs", **inventory.containerd_variables(new.lab.mirror, 1))
+
+
+@odd(host="tuned", party="tuned")
+def cgroup_driver_from_runtime(new: Newcomer) -> None:
+    """`kubelet_cgroup_driver` is `cgroupfs`, and containerd 2 tells the kubelet to use systemd."""
     new.set(kubelet_cgroup_driver="cgroupfs")
 
 
