@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from tests.lab.hosts import Shape
 from tests.lab.matrix import transcript
 from tests.lab.matrix.comparison import Outcome, Row
 from tests.lab.matrix.results import Run
@@ -12,6 +13,11 @@ from tests.lab.matrix.said import Said
 from tests.lab.state import CHECKOUT
 
 PAGE = CHECKOUT / "docs/matrix.md"
+_CLUSTERS = {
+    Shape.SINGLE: "",
+    Shape.LOCAL_PROXY: "*Three, local proxy.* ",
+    Shape.LOAD_BALANCER: "*Three, load balancer.* ",
+}
 _BEGIN, _END = "<!-- `make matrix-table` writes from here -->\n", "<!-- to here -->\n"
 
 
@@ -36,13 +42,15 @@ def totals(rows: Sequence[Row]) -> str:
     always = (Outcome.AGREES, Outcome.MISS, Outcome.FALSE_ALARM)
     parts = [f"{outcome.value}: {counts[outcome]}" for outcome in Outcome if counts[outcome] or outcome in always]
     faults = sum(row.case.is_broken for row in rows)
-    return f"{faults} broken cases and {len(rows) - faults} that should work. {'; '.join(parts).capitalize()}."
+    three = sum(row.case.shape is not Shape.SINGLE for row in rows)
+    cases = f"{faults} broken cases and {len(rows) - faults} that should work, {three} of all on three control planes"
+    return f"{cases}. {'; '.join(parts).capitalize()}."
 
 
 def _line(row: Row) -> str:
     cells = (
         f"`{row.case.name}`",
-        row.case.summary,
+        _CLUSTERS[row.case.shape] + row.case.summary,
         *(did(row.scale) if row.scale else ("", "")),
         *((said(row.pre_scale), _time(row.pre_scale)) if row.pre_scale else ("", "")),
         row.outcome.value if row.outcome is Outcome.AGREES else f"**{row.outcome.value}**",

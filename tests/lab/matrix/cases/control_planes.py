@@ -60,7 +60,7 @@ def first_dead(new: Newcomer) -> None:
 @on(Shape.LOCAL_PROXY, Outage.FIRST_HOST)
 @broken("network.api", "no_route")
 def first_dead_and_listed_second(new: Newcomer) -> None:
-    """The same, and the inventory lists a live one first; `cluster-info` still names the dead one (preloaded)."""
+    """The first control-plane host is dead and is listed second, but `cluster-info` still names it (preloaded)."""
     preload(new)
     _list_second_first(new, "kube_control_plane")
 
@@ -91,7 +91,7 @@ def first_etcd_dead(new: Newcomer) -> None:
 @on(Shape.LOCAL_PROXY, Outage.SECOND_HOST)
 @broken("host.access", "delegate")
 def first_etcd_dead_and_needed(new: Newcomer) -> None:
-    """The same, but `cilium_deploy_additionally` has that host sign a certificate for each worker (preloaded)."""
+    """The first host of `etcd` is dead, and `cilium_deploy_additionally` has it sign certificates (preloaded)."""
     preload(new)
     _list_second_first(new, "etcd")
     new.invocation.variables["cilium_deploy_additionally"] = True
