@@ -26,3 +26,4 @@ bugfixes:
   - pre_scale - it fails on a become user that is not root, on a host without ``/dev/kmsg``, and on a containerd that stays and serves no CRI.
   - pre_scale - ``host.runtime`` fails on a snapshotter for which containerd 2.1 cannot unpack images, and post_scale names that cause.
   - post_scale - a kubelet that keeps exiting is no longer blamed on the missing CNI configuration.
+  - post_scale - ``node.smoke`` names a pod address of another network, with the cause ``other_cni``.

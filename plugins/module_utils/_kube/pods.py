@@ -32,6 +32,7 @@ class Pod:
     reason: str = ""
     message: str = ""
     exit_code: Optional[int] = None
+    address: str = ""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -64,6 +65,7 @@ def pod_from(item: Object) -> Pod:
         # What a container wrote as it ended is its own log, and may hold anything.
         message="" if why is state.get("terminated") else quoted(why.get("message", "")),
         exit_code=ended.get("exitCode"),
+        address=status.get("podIP", ""),
     )
 
 

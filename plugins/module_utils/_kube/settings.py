@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Dict, Tuple
+from ipaddress import ip_address, ip_network
+from typing import Dict, Iterable, Tuple
 
 from .api import Api, ApiError
 from .control_plane import read_flags
@@ -90,6 +91,18 @@ def read_live_settings(api: Api) -> LiveSettings:
         kube_proxy_server=_value(kube_proxy.get("kubeconfig.conf", ""), "server"),
         has_kube_proxy_config=bool(kube_proxy),
     )
+
+
+def read_used_pod_subnets(api: Api) -> Tuple[str, ...]:
+    """kubeadm's, unless the DNS pods have other addresses, as they can with Cilium's or Calico's own pools."""
+    subnets = _split(_value(config_map(api, "kubeadm-config").get("ClusterConfiguration", ""), "podSubnet"))
+    pods = api.items(f"{_SYSTEM}/pods", labelSelector="k8s-app=kube-dns")
+    addresses = [each["status"]["podIP"] for each in pods if each.get("status", {}).get("podIP")]
+    return subnets if any(is_in_subnets(each, subnets) for each in addresses) else ()
+
+
+def is_in_subnets(address: str, subnets: Iterable[str]) -> bool:
+    return any(ip_address(address) in ip_network(each, strict=False) for each in subnets)
 
 
 def config_map(api: Api, name: str) -> Dict[str, str]:

@@ -20,6 +20,7 @@ from ..api import IN_DOUBT, Api, ApiError, Failure, Object
 from ..events import read_warnings
 from ..pods import Pod, pod_from
 from ..replica import Replica, following
+from ..settings import read_used_pod_subnets
 from ..timestamps import parse_time
 from .wait import TICK
 
@@ -56,6 +57,8 @@ class Smoke:
     refused: Dict[str, Failure] = field(default_factory=dict)
     warnings: Dict[str, Tuple[str, ...]] = field(default_factory=dict)
     with_dns: bool = False
+    pod_subnets: Tuple[str, ...] = ()
+    """Where the pods' addresses are expected; empty if that is not known."""
     swept: int = 0
     """How many earlier runs' remains were removed."""
     lost: Optional[Failure] = None
@@ -125,7 +128,10 @@ def _start(api: Api, question: SmokeQuestion) -> Smoke:
     if denied:
         with suppress(ApiError):  # the Job has no pod, and expires by itself
             _remove_job(api, question.run)
-    return Smoke(pods, refused, with_dns=with_dns, swept=swept, removed=denied)
+    smoke = Smoke(pods, refused, with_dns=with_dns, swept=swept, removed=denied)
+    with suppress(ApiError, ValueError):
+        return replace(smoke, pod_subnets=read_used_pod_subnets(api) if with_dns and pods else ())
+    return smoke
 
 
 def _create_job(api: Api, question: SmokeQuestion) -> Object:

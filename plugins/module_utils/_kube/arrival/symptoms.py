@@ -9,6 +9,8 @@ import re
 from dataclasses import dataclass
 from typing import Container, Iterable, Sequence
 
+from ..._core.excerpts import quoted
+
 
 @dataclass(frozen=True)
 class Symptom:
@@ -157,3 +159,13 @@ def start_symptom_in(texts: Iterable[str]) -> Symptom | None:
 def line_with_symptom(lines: Sequence[str]) -> str:
     symptom = start_symptom_in(lines)
     return next((line for line in reversed(lines) if symptom and re.search(symptom.pattern, line)), "")
+
+
+def keeping_symptom(line: str) -> str:
+    """The line, or its end from the symptom on, if quoting it would leave that out."""
+    symptom = symptom_in([line])
+    if symptom is None or symptom_in([quoted(line)]) is symptom:
+        return line
+    whole = quoted(line, longest=2 * len(line))
+    found = re.search(symptom.pattern, whole)
+    return f"... {whole[found.start() :]}" if found else line

@@ -9,7 +9,9 @@ import re
 from typing import Iterable
 
 from ..._core.excerpts import last_distinct
+from ..._kube.arrival.symptoms import keeping_symptom
 
+_LOOKED_AT = 300
 _KLOG = re.compile(r"^([IWEF])\d{4} [\d:.]+ +\d+ [^\]]*\] ")
 _LOGRUS = re.compile(r'^time="[^"]*" level=(\w+) (?:msg=)?')
 _FATAL = re.compile(r'"command failed"|failed to run Kubelet|Failed to start ContainerManager|^Error: |^panic: ')
@@ -42,7 +44,7 @@ def telling(journal: Iterable[str], unit: str, most: int) -> tuple[str, ...]:
             header = klog or logrus
             lines = [*([] if restarted else lines), line[header.end() :] if header else line]
             restarted = False
-    return tuple(f"{unit}: {line}" for line in last_distinct(lines, most))
+    return tuple(f"{unit}: {line}" for line in last_distinct(map(keeping_symptom, lines[-_LOOKED_AT:]), most))
 
 
 def _since_start(journal: list[str]) -> list[str]:

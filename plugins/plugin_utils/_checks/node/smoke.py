@@ -11,9 +11,11 @@ from dataclasses import replace
 from ....module_utils._checks.cluster import unread
 from ....module_utils._core.excerpts import quoted
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
+from ....module_utils._core.wording import some
 from ....module_utils._kube.arrival.smoke import NAMESPACE, NO_DNS, NO_SERVICE, NO_TOOL, Smoke
 from ....module_utils._kube.arrival.use import NodeReadings
 from ....module_utils._kube.pods import Pod
+from ....module_utils._kube.settings import is_in_subnets
 from ..._engine.checks import check, part_of
 from ..._inputs.post_scale.nodes import CheckMode, ReadyNode
 from .agents import pod_trouble
@@ -53,6 +55,13 @@ def smoke(state: ReadyNode, tried: Smoke | None, readings: NodeReadings, *, chec
 
 
 def _outcome(pod: Pod, tried: Smoke) -> Finding:
+    is_foreign = pod.address and tried.pod_subnets and not is_in_subnets(pod.address, tried.pod_subnets)
+    if is_foreign and (pod.phase == "Succeeded" or pod.exit_code in _EXITS):
+        # A pod that works may be in a second pool of the network plugin.
+        status, effect = (Status.FAIL, "reaches no Service") if pod.exit_code else (Status.WARN, "may not be reachable")
+        message = f"a pod gets the address {pod.address}, outside the cluster's {some(tried.pod_subnets)}, and {effect}"
+        fix = "remove the file of another network that sorts first in /etc/cni/net.d, then delete the node's pods"
+        return problem(status, "other_cni", message, fix=fix)
     if pod.phase == "Succeeded":
         dns = "and resolves its name" if tried.with_dns else "(the cluster has no DNS to try)"
         return passed(f"a pod starts and reaches the API's Service {dns}")

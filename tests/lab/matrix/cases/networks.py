@@ -15,7 +15,7 @@ def _leave_cni_file(new: Newcomer, name: str) -> None:
     new.host.write(f"/etc/cni/net.d/{name}", json.dumps({"cniVersion": "1.0.0", "name": "old", "plugins": [bridge]}))
 
 
-@broken("host.leftovers", "other_cni", party="ready_but_bad")
+@broken("host.leftovers", "other_cni", party="ready_but_bad", afterwards="other_cni")
 def cni_file_first(new: Newcomer) -> None:
     """A file of another pod network sorts before the cluster's (preloaded)."""
     preload(new)

@@ -76,7 +76,8 @@ def use(warnings=None, unmeasured=(), **fields):
 
 
 def smoked(event="", **fields):
-    return {"smoke": smoke.Smoke({"w1": Pod("default", "s", "w1", **fields)}, warnings={"default/s": (event,)})}
+    pods = {"w1": Pod("default", "s", "w1", **fields)}
+    return {"smoke": smoke.Smoke(pods, warnings={"default/s": (event,)}, pod_subnets=("10.244.0.0/16", "fd00::/64"))}
 
 
 def since(**changes):
@@ -145,7 +146,9 @@ CASES = [
     ),
     (use(unmeasured=("w1",)), "warn node.kubelet_api no_metrics"),
     (use(unmeasured=("w1",)) | node(since=NOW - 20), ""),
-    (smoked(phase="Succeeded"), ""),
+    (smoked(phase="Succeeded", address="10.244.1.2"), ""),
+    (smoked(phase="Succeeded", address="10.88.0.2"), "warn node.smoke other_cni"),
+    (smoked(phase="Failed", exit_code=smoke.NO_SERVICE, address="10.88.0.2"), "fail node.smoke other_cni"),
     (smoked(phase="Failed", exit_code=smoke.NO_SERVICE), "fail node.smoke service_unreachable"),
     (smoked(phase="Failed", exit_code=smoke.NO_DNS), "fail node.smoke dns"),
     (smoked(phase="Failed", exit_code=smoke.NO_TOOL), "unknown node.smoke unfit_image"),

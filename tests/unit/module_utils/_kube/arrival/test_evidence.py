@@ -95,3 +95,9 @@ def test_a_kubelet_that_waits_for_its_join_has_no_symptom():
         "failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: open: no such file or directory"
     )
     assert symptom_in([waits]) is None
+
+
+def test_a_long_line_keeps_its_symptom():
+    before, after = "RunPodSandbox for a pod failed: " * 9, "workdir=/srv/containerd/snapshots/2/work," * 9
+    line = f'time="t" level=error msg="{before}failed to mount rootfs component: {after} err: invalid argument"'
+    assert symptom_in(telling([line], "containerd", 1)).cause == "snapshotter"
