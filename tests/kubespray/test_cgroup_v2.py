@@ -7,25 +7,24 @@ from tests.lab.reports import Report
 
 
 def test_the_verdicts_are_those_of_a_real_join(lab, tmp_path):
-    def report(stage, **variables):
-        settings = {"scaleguard_report_dir": str(tmp_path), "scaleguard_probe_timeout": "60s", **variables}
-        inventory = lab.write_inventory(tmp_path / "inventory", [host])
-        arguments = (f"scaleguard.kube.{stage}", "--limit", host.name, "-e", json.dumps(settings))
+    def problems(ignored):
+        settings = {"scaleguard_report_dir": str(tmp_path), "scaleguard_probe_timeout": "60s"}
+        inventory = lab.write_inventory(tmp_path / "inventory", [host], {"kubeadm_ignore_preflight_errors": ignored})
+        arguments = ("scaleguard.kube.pre_scale", "--limit", host.name, "-e", json.dumps(settings))
         print(lab.playbook("-i", inventory, "-b", *arguments, home=tmp_path).output)
-        return Report.read(tmp_path / f"{stage}.json")
+        return Report.read(tmp_path / "pre_scale.json").problems
 
     with lab.new_host() as host:
         broken_joins.prepare(lab, host)
-        join = kubeadm.join_command(host, lab.token(), patience=40)
+        join = kubeadm.join_command(host, lab.token(), patience=120)
         with own_kernel.booted(lab, host) as guest:
             assert guest.run("stat --file-system --format=%T /sys/fs/cgroup").stdout == "cgroup2fs\n"
-            before = report("pre_scale", kubeadm_ignore_preflight_errors=["SystemVerification"])
-            joined = guest.run(join, check=False, timeout=200)
-            journal = guest.run("journalctl --unit=kubelet --output=cat | grep -v ^I | tail -n 30").stdout
-            after = report("post_scale", scaleguard_ready_timeout="10s")
 
-    print(journal)
-    assert before.problems == {("version.platform", "fail", "no_controller")}
-    assert joined.exit_code == 1
-    assert "cpuset" in journal
-    assert {cause for _check, _status, cause in after.problems} >= {"no_controller"}
+            assert problems([]) == {("version.platform", "fail", "no_controller")}
+            refusal = guest.run(join.replace("SystemVerification,", ""), check=False)
+            assert (refusal.exit_code, "missing required cgroups: cpuset" in refusal.output) == (1, True)
+
+            assert problems(["SystemVerification"]) == {("version.platform", "warn", "no_controller")}
+            guest.run(join, timeout=400)
+            # Only a pod that has run there can have written the CNI configuration.
+            lab.wait_until_ready(host)

@@ -110,8 +110,9 @@ def _cgroups(kubernetes: Version, pins: Pins, host: Platform, *, verified: bool)
         fix = "boot the host with systemd.unified_cgroup_hierarchy=1"
         return problem(Status.FAIL, "no_cgroups", message, fix=fix, subject="cgroups")
     if missing := host.missing_controllers:
-        # The kubelet needs these three itself, whatever kubeadm is told to ignore.
-        status = Status.FAIL if verified or {"cpu", "cpuset", "memory"}.intersection(missing) else Status.WARN
+        # The kubelet needs these itself, whatever kubeadm is told to ignore.
+        vital = {"cpu", "memory"} if host.cgroup_version == 2 else {"cpu", "cpuset", "memory"}
+        status = Status.FAIL if verified or vital.intersection(missing) else Status.WARN
         message = f"cgroup v{host.cgroup_version} lacks the controller {', '.join(missing)}, which Kubernetes requires"
         fix = f"boot with cgroup_enable={missing[0]} and without cgroup_disable; in a container, delegate it"
         return problem(status, "no_controller", message, fix=fix, subject="cgroups")

@@ -50,7 +50,7 @@ def containerd_template(new: Newcomer) -> None:
     new.set(containerd_runc_runtime={**runtime, "options": options})
 
 
-@odd("version.drift", "runtime", host="used", party="used")
+@odd("version.drift", "differs", host="used", party="used")
 def containerd_1(new: Newcomer) -> None:
     """The host gets containerd 1.7, where the cluster has 2."""
     new.set(**inventory.containerd_variables(new.lab.mirror, 1))
