@@ -6,11 +6,8 @@ import hashlib
 import json
 from urllib.parse import urlsplit
 
-from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Image
 from tests.lab.artifacts.scripted import Answer
 from tests.lab.loopback.mirror import Request
-
-PAUSE = Image("pause", "registry.test/pause:3")
 
 
 class Shelf:

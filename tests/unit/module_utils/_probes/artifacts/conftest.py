@@ -17,7 +17,8 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.
 )
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.observation import ArtifactObservation
 from tests.lab.artifacts.certificates import Authority
-from tests.lab.artifacts.registry import PAUSE, Shelf
+from tests.lab.artifacts.pause import PAUSE
+from tests.lab.artifacts.registry import Shelf
 from tests.lab.artifacts.scripted import Scripted, black_hole
 from tests.lab.loopback.process import reserved_port
 

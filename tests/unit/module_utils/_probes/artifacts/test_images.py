@@ -23,7 +23,8 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.together i
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.artifact import image as image_checks
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.checksums import Probe
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.quota import sparing_quota, with_layers
-from tests.lab.artifacts.registry import PAUSE, Shelf
+from tests.lab.artifacts.pause import PAUSE
+from tests.lab.artifacts.registry import Shelf
 from tests.lab.artifacts.scripted import Answer, Raw, forward
 
 

@@ -8,7 +8,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._http.challenges i
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Login
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.logins import Logins
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import Endpoint, Engine, Puller
-from tests.lab.artifacts.registry import PAUSE
+from tests.lab.artifacts.pause import PAUSE
 from tests.lab.artifacts.scripted import Answer
 
 LOGIN = Login("puller", "s3cret")
