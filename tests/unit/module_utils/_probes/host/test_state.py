@@ -86,6 +86,8 @@ def test_system(host):
         "modules": states,
         "containerd_cgroup_driver": "cgroupfs",
         "cpus": 2,
+        "containerd_disables_cri": False,
+        "has_kernel_log": False,
     }
 
 
