@@ -68,6 +68,8 @@ def test_post_scale_fails_in_a_slice_that_has_no_way_to_the_cluster(in_slice):
 def test_scale_does_not_hand_kubespray_a_part_of_the_cluster(site, in_slice, join):
     site.control_planes["cp2"] = site.control_planes["cp1"]
     site.variables["scaleguard_skip"] += ["artifact.*", "host.identity"]
+    # The stand-in's scale.yml gathers no facts, and so would fail without a limit.
+    site.variables["scaleguard_skip"] += ["kubespray.rehearsal", "inventory.settings"]
     join("cp2")
 
     run, report = in_slice(1, "pre_scale", playbook="scale")

@@ -30,9 +30,11 @@ def left_out(whole: Callable[[], Rehearsal], own: Callable[[], HostRehearsal]) -
     if not tag_options() or whole().stopped or own().not_followed:
         raise MissingError
     may_run = [place for place, runs in own().trace if runs]
+    # A fork may fetch its files in a way that is not known here.
+    has_download_role = any("roles/download/" in place.file for place, _runs in own().trace)
     return LeftOut(
         tag_options(),
         packages=not any(map(installs_system_packages, may_run)),
-        files=not any(each.module == "get_url" for each in may_run),
+        files=has_download_role and not any(each.module == "get_url" for each in may_run),
         assertions=not any(validates(each) and "preinstall" in each.file for each in may_run),
     )
