@@ -153,6 +153,7 @@ def test_what_is_refused_before_any_play(operator, arguments, refusal):
 def test_a_worker_that_scale_yml_loses_is_still_judged(operator, will_join):
     loss = {"fail": {"msg": "lost"}, "when": "inventory_hostname == 'worker7'"}
     (operator.checkout / "scale.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [loss]}]))
-    operator.site.variables["scaleguard_ready_timeout"] = 1
+    # The rehearsal would foresee the loss.
+    operator.site.variables |= {"scaleguard_ready_timeout": 1, "scaleguard_skip": [*LEFT_OUT, "kubespray.rehearsal"]}
     run = operator.run("--limit", "worker6,worker7")
     assert operator.report("post_scale").hosts == {"worker6": "pass", "worker7": "fail"}, run.output
