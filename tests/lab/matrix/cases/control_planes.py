@@ -58,7 +58,7 @@ def first_dead(new: Newcomer) -> None:
 
 
 @on(Shape.LOCAL_PROXY, Outage.FIRST_HOST)
-@broken("network.api", "no_route")
+@broken("network.api", "unreachable")
 def first_dead_and_listed_second(new: Newcomer) -> None:
     """The first control-plane host is dead and is listed second, but `cluster-info` still names it (preloaded)."""
     preload(new)
@@ -66,7 +66,7 @@ def first_dead_and_listed_second(new: Newcomer) -> None:
 
 
 @on(Shape.LOCAL_PROXY, Outage.SECOND_HOST)
-@odd("network.api", "no_route")
+@odd("network.api", "unreachable")
 def other_dead(new: Newcomer) -> None:
     """The second control-plane host is dead, and its facts are in the cache (preloaded)."""
     preload(new)
@@ -81,7 +81,7 @@ def other_dead_and_not_cached(new: Newcomer) -> None:
 
 
 @on(Shape.LOCAL_PROXY, Outage.SECOND_HOST)
-@odd("network.api", "no_route")
+@odd("network.api", "unreachable")
 def first_etcd_dead(new: Newcomer) -> None:
     """The first host of `etcd` is dead, and workers need no etcd certificate (preloaded)."""
     preload(new)
@@ -89,7 +89,7 @@ def first_etcd_dead(new: Newcomer) -> None:
 
 
 @on(Shape.LOCAL_PROXY, Outage.SECOND_HOST)
-@broken("host.access", "delegate")
+@broken("kubespray.rehearsal", "dead_delegate")
 def first_etcd_dead_and_needed(new: Newcomer) -> None:
     """The first host of `etcd` is dead, and `cilium_deploy_additionally` has it sign certificates (preloaded)."""
     preload(new)

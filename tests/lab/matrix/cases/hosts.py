@@ -47,6 +47,7 @@ def repository_down(new: Newcomer) -> None:
 def resolver_empty(new: Newcomer) -> None:
     """`/etc/resolv.conf` names no server."""
     new.host.write("/etc/resolv.conf", "search lab\n")
+    new.set(dns_mode="coredns")  # kubespray's default, which the stand-in lacks
 
 
 @broken("host.storage", "no_space")
