@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from ipaddress import ip_address, ip_network
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import counted, some
+from ....module_utils._kube.settings import is_in_subnets
 from ....module_utils._probes.host.leftovers import CNI_DIRECTORY, Kubeconfig, Leftovers
 from ..._engine.checks import check
 from ..._inputs.certificates import certificates, is_foreign, moment
@@ -97,9 +97,8 @@ def _cni_files(needs: Needs, own: Sequence[str], network: PodNetwork) -> Iterato
 
 
 def _devices(network: PodNetwork) -> Iterator[Finding]:
-    subnets = [ip_network(each, strict=False) for each in network.subnets]
     for name, address in network.devices.items():
-        if subnets and not any(ip_address(address) in subnet for subnet in subnets):
+        if network.subnets and not is_in_subnets(address, network.subnets):
             is_fatal = name in _BRIDGES and name in network.cluster_devices
             effect = "the bridge plugin then starts no pod" if is_fatal else "its routes may take pods' traffic"
             message = f"{name} has {address}, which is outside this cluster's {some(network.subnets)}; {effect}"

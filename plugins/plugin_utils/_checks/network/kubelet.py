@@ -41,8 +41,8 @@ def kubelet(port: KubeletPort) -> Iterator[Finding]:
         for name, result in port.results.items()
     }
 
-    def having(*results: PortResult | None) -> str:
-        return some([name for name, result in seen.items() if result in results])
+    def having(wanted: PortResult | None) -> str:
+        return some([name for name, result in seen.items() if result is wanted])
 
     subject = str(KUBELET_PORT)
     for result in (each for each in _FAULTS if having(each)):
