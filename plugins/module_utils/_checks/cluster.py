@@ -51,12 +51,19 @@ def unread(what: str, failure: Failure) -> Finding:
     "first in `kube_control_plane`. Renew certificates with `kubeadm certs renew all`.",
 )
 def health(
-    via: str, failures: Mapping[str, Failure], *, first_is_needed: bool = False, inside: Iterable[Finding] = ()
+    via: str,
+    failures: Mapping[str, Failure],
+    *,
+    first_is_needed: bool = False,
+    detour: Failure | None = None,
+    inside: Iterable[Finding] = (),
 ) -> Iterator[Finding]:
     """`via` is where the cluster was read, if anywhere; `failures` are by the places that were tried before.
 
-    `inside` has the problems that were found in a cluster that could be read.
+    `detour` says why the admin.conf of `via` could not be used as it is. `inside` has the problems that were found in
+    a cluster that could be read.
     """
+    repoint = f"set `server:` in admin.conf on {via} to that host's own API server"
     for position, (place, failure) in enumerate(failures.items()):
         message, fix = f"{place}: {failure.message}", _fix(failure)
         if not via:
@@ -64,9 +71,16 @@ def health(
             yield problem(Status.FAIL, failure.cause, message, fix=fix, subject=place, root=root)
         elif position == 0 and first_is_needed:
             message += "; scale.yml creates its token on the first control-plane host, and tries no other"
-            fix = f"repair {place}, or put {via} first in kube_control_plane"
+            fix = f"repair {place}, or put {via} first in kube_control_plane" + (f" and {repoint}" if detour else "")
             yield problem(Status.FAIL, "first_control_plane", message, fix=fix, subject=place)
         else:
             yield problem(Status.WARN, failure.cause, message, fix=f"repair {place}", subject=place)
+    if detour:
+        message, fix = f"{via}: {detour.message}", f"bring that server back, or {repoint}"
+        if first_is_needed and not failures:
+            message += "; scale.yml runs kubeadm and kubectl with that file"
+            yield problem(Status.FAIL, "first_control_plane", message, fix=fix, subject=via)
+        else:
+            yield problem(Status.WARN, detour.cause, message, fix=fix, subject=via)
     if via:
         yield from or_else(passed(f"the cluster was read through {via}", subject=via), inside)

@@ -13,6 +13,7 @@ from .._core.records import exchanged_by
 from .api import Api, ApiError, Failure
 from .client import through_client
 from .kubectl import through_kubectl
+from .own_server import explained, own_server
 
 Question = TypeVar("Question")
 
@@ -38,16 +39,19 @@ def connect(options: Mapping[str, Any]) -> ContextManager[Api]:
 
 def serve(work: Callable[[Api, Question], object]) -> NoReturn:
     """The whole of a private module that works on the cluster."""
-    module = Module({**question_spec(), **access_spec(), "timeout": {"type": "str", "default": "10s"}})
+    more = {"timeout": {"type": "str", "default": "10s"}, "own_server": {"type": "bool", "default": False}}
+    module = Module({**question_spec(), **access_spec(), **more})
+    way = module.params["kubectl"], module.params["admin_conf"], parse_timeout(module.params["timeout"], "timeout")
 
     def observe(question: Question) -> object:
         try:
-            with connect(module.params) as api:
+            with through_kubectl(*way, own_server(*way) if module.params["own_server"] else "") as api:
                 found = work(api, question)
         except ApiError as error:
             found = error.failure
         if isinstance(found, Failure):
-            module.fail_json(found.message, cause=found.cause)
+            failure = found if module.params["own_server"] else explained(found, *way)
+            module.fail_json(failure.message, cause=failure.cause)
         return found
 
     module.answer(exchanged_by(work)[0], observe)

@@ -132,6 +132,10 @@ class Api(ABC):
     def create(self, path: str, body: Object) -> Object:
         return _decode(self._fetch("POST", path, json.dumps(body).encode()))
 
+    def patch(self, path: str, change: Object) -> Object:
+        """A JSON merge patch. With a resourceVersion in it, a changed object raises with the cause `conflict`."""
+        return _decode(self._fetch("PATCH", path, json.dumps(change).encode()))
+
     def delete(self, path: str, **query: object) -> None:
         """Delete the object, if it is still there."""
         try:
@@ -155,8 +159,17 @@ class Api(ABC):
         def give_up(_target: str) -> bytes:
             raise ApiError("timeout", f"the API server had not finished answering after {spoken(limit)}")
 
+        def read(_target: str) -> bytes:
+            try:
+                return self._read(method, target, body)
+            except ApiError as error:
+                # For a while after an etcd member or a balancer's back end has died, some requests still go to it.
+                if error.cause != "timeout" or method != "GET" or self._clock is None:
+                    raise
+            return self._read(method, target, body)
+
         limit = _PATIENCE * self.timeout + sum(_PAUSES)
-        return side_by_side(lambda it: self._read(method, it, body), [target], timeout=limit, late=give_up)[0]
+        return side_by_side(read, [target], timeout=limit, late=give_up)[0]
 
     def _read(self, method: str, target: str, body: bytes | None) -> bytes:
         with self._open(method, target, body, self.timeout) as reply:
@@ -169,7 +182,8 @@ class Api(ABC):
 
     @contextmanager
     def _open(self, method: str, target: str, body: bytes | None, timeout: float) -> Iterator[Reply]:
-        headers = {"Accept": "application/json, */*", "Content-Type": "application/json", "User-Agent": "scaleguard"}
+        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Accept": "application/json, */*", "Content-Type": kind, "User-Agent": "scaleguard"}
         for pause in (*_PAUSES, 0):
             with self.send(method, target, body, headers, timeout) as reply:
                 with suppress(TypeError, ValueError):

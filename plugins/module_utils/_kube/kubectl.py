@@ -60,13 +60,15 @@ class _Kubectl(Api):
 
 
 @contextmanager
-def through_kubectl(kubectl: str, admin_conf: str, timeout: float) -> Iterator[Api]:
+def through_kubectl(kubectl: str, admin_conf: str, timeout: float, server: str = "") -> Iterator[Api]:
+    """`server` is asked in place of the one that admin.conf names."""
     program = find_program(kubectl)
     if not program:
         raise ApiError("no_kubectl", f"{kubectl} was not found")
     if not os.access(admin_conf, os.R_OK):
         raise ApiError("no_admin_conf", f"{admin_conf} is missing, or cannot be read as user {os.getuid()}")
     command = [str(Path(program).absolute()), "proxy", f"--kubeconfig={Path(admin_conf).absolute()}"]
+    command += [f"--server={server}"] if server else []
     # A socket's path has at most 107 bytes, and TMPDIR may be longer. So neither side names it by its whole path.
     with tempfile.TemporaryDirectory(prefix="scaleguard-") as directory, _short_path(directory) as short:
         path = f"{short}/api"

@@ -8,13 +8,14 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.findings import Finding
 from ...module_utils._kube.access import serve
 from ...module_utils._kube.api import AWAY, Api, ApiError, Failure
 from ...module_utils._kube.client import through_client
+from ...module_utils._kube.own_server import ADMIN_CONF_SERVER
 from ...module_utils._kube.state import ClusterState
 from ...module_utils._probes.host.facts import FactsQuestion, HostFacts, read_facts
 from .._ansible.playbook import fact_variables
@@ -39,6 +40,8 @@ class ClusterAccess:
     failures: Mapping[str, Failure]
     """By the places that were tried before it."""
     first_is_needed: bool = False
+    detour: Failure | None = None
+    """Why `via` was asked at its own API server, and not at the one in its admin.conf."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class Cluster:
         """The place that gave the last answer, if there was one."""
         self.failures: dict[str, Failure] = {}
         """The places that were given up."""
+        self._detours: dict[str, Failure] = {}
 
     @property
     def last_failure(self) -> Failure:
@@ -97,14 +101,10 @@ class Cluster:
             self.failures["inventory"] = Failure("no_control_plane", "the group kube_control_plane has no host")
         seconds += 2 * self._settings.probe_timeout  # to start kubectl or the client, and for the first request
         for place in (each for each in places if each not in self.failures):
-            try:
-                if self.hosts:
-                    call = self._remote.ask(place, work, question, seconds=seconds, entry=serve, **self._options(place))
-                else:
-                    call = self._remote.here(lambda: self._with_client(work, question), seconds=seconds)
-                answer = self._await(place, call)
-            except InputError as error:
-                answer = Unreachable("bad_input", str(error))
+            answer = self._ask_at(place, work, question, seconds)
+            if isinstance(answer, Unreachable) and answer.cause == ADMIN_CONF_SERVER:
+                self._detours[place] = Failure(answer.cause, answer.message)
+                answer = self._ask_at(place, work, question, seconds)
             if not isinstance(answer, Unreachable):
                 self.via = place
                 return answer
@@ -112,7 +112,7 @@ class Cluster:
         return None
 
     def access(self, *, first_is_needed: bool = False) -> ClusterAccess:
-        return ClusterAccess(self.via, dict(self.failures), first_is_needed)
+        return ClusterAccess(self.via, dict(self.failures), first_is_needed, self._detours.get(self.via))
 
     def retry(self, ask: Callable[[], Answer | None], deadline: float, tell: Callable[[str], None]) -> Answer | None:
         """Repeat `ask` until the deadline, at the places whose API server is only away. `tell` gets such a place."""
@@ -142,6 +142,18 @@ class Cluster:
             self._facts[host] = self._remote.ask(host, read_facts, question, seconds=question.timeout)
         return self._facts[host]
 
+    def _ask_at(
+        self, place: str, work: Callable[[Api, Question], Answer], question: Question, seconds: float
+    ) -> Answer | Unreachable:
+        try:
+            if self.hosts:
+                call = self._remote.ask(place, work, question, seconds=seconds, entry=serve, **self._options(place))
+            else:
+                call = self._remote.here(lambda: self._with_client(work, question), seconds=seconds)
+            return self._await(place, call)
+        except InputError as error:
+            return Unreachable("bad_input", str(error))
+
     def _await(self, place: str, call: Call[Answer]) -> Answer | Unreachable:
         # Reading facts is quick, so it tells a host that hangs from work that takes long.
         if self.hosts and isinstance(lost := self.facts_of(place).answer(), Unreachable):
@@ -149,7 +161,7 @@ class Cluster:
             return Unreachable("no_ssh", lost.message)
         return call.answer()
 
-    def _options(self, host: str) -> dict[str, str]:
+    def _options(self, host: str) -> dict[str, Any]:
         variables = self._variables(host)
         host_facts = self.facts_of(host).answer() if variables.may_read_facts("bin_dir", "kube_config_dir") else None
         if isinstance(host_facts, HostFacts):
@@ -160,6 +172,7 @@ class Cluster:
             "kubectl": "kubectl" if bin_dir in ("", "/usr/local/bin") else f"{bin_dir}/kubectl",
             "admin_conf": f"{config_dir}/admin.conf",
             "timeout": f"{self._settings.probe_timeout:f}",
+            "own_server": host in self._detours,
         }
 
     def _with_client(self, work: Callable[[Api, Question], Answer], question: Question) -> Answer | Unreachable:

@@ -124,3 +124,22 @@ def test_a_smoke_test_goes_on_when_the_reply_for_its_job_was_lost(connect, clust
 
     seen = smoke.run_smoke(connect(script), smoke.SmokeQuestion("lost", {"any": "busybox"}, lifetime=60, last=True))
     assert (list(seen.pods), seen.removed) == (["any"], True)
+
+
+def test_a_read_that_gets_no_answer_is_repeated_once_the_server_has_answered_another(connect, cluster):
+    stalls = iter([False, True, False])
+    api = connect(lambda request: Raw([b""] * 99, 0.1) if next(stalls) else relayed(cluster, request))
+    api.get("/api")
+    api.timeout = 2
+    assert api.get("/api/v1/namespaces/default")["metadata"]["name"] == "default"
+
+
+def test_an_admin_conf_that_leads_to_a_dead_server_is_named_and_the_hosts_own_server_is_read(site):
+    with behind(site, lambda request: Raw(hang_up=True)):
+        (site.directory / "front/scheduler.conf").symlink_to(site.cluster.admin_conf)
+        site.variables["scaleguard_canary_token"] = False
+        run, report = site.pre_scale("--limit=worker6")
+
+    assert (run.exit_code, report.problems) == (2, {("cluster.health", "fail", "first_control_plane")}), run.output
+    assert f"this host's own API server at https://127.0.0.1:{site.cluster.port} does" in run.stdout
+    assert report.statuses("version.skew") == {"pass"}

@@ -20,7 +20,9 @@ _SOON = 7 * 86400
 @part_of(cluster.health)
 def health(access: ClusterAccess, inside: ControlPlaneHealth | None) -> list[Finding]:
     problems = list(_problems(inside)) if inside else []
-    findings = cluster.health(access.via, access.failures, first_is_needed=access.first_is_needed, inside=problems)
+    findings = cluster.health(
+        access.via, access.failures, first_is_needed=access.first_is_needed, detour=access.detour, inside=problems
+    )
     return [*findings, inside.gap] if inside and inside.gap and inside.gap not in problems else findings
 
 
