@@ -133,6 +133,7 @@ class Settings:
     node_selector: str = _setting("", _text)
     node_count: int = _setting(0, _count)
     smoke_image: str = _setting("", _text)
+    quarantine: bool = _setting(False, _flag)
 
     join_grace: float = _setting(300.0, parse_duration)
     metrics_file: str = _setting("", _path)

@@ -35,6 +35,13 @@ argument_specs:
           - An image with C(sh), C(nc) and C(nslookup), such as busybox, from which one pod is run on each node.
           - The pods are removed afterwards, and are not created in check mode.
         type: str
+      scaleguard_quarantine:
+        description:
+          - In the playbook C(scale), a new node registers with the taint C(scaleguard.kube/unproven:NoSchedule).
+          - This role removes that taint from each node that has passed.
+        type: bool
+        default: false
+        version_added: 1.1.0
       scaleguard_kubespray_dir:
         description:
           - The kubespray checkout. A relative path starts at the working directory.
