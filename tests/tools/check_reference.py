@@ -50,6 +50,11 @@ _STAGES = (
         "[post_scale.md](post_scale.md#stages-and-causes) has the causes.",
     ),
     _Stage(
+        "Removing a node: `pre_remove` and `remove_node`",
+        ("remove",),
+        "[remove.md](remove.md#causes) has the causes.",
+    ),
+    _Stage(
         "Joins that nobody is watching: `join_watch`",
         ("join", "alert"),
         "[alerts.md](alerts.md) has the rules, and a runbook for each alert.",

@@ -12,7 +12,8 @@ import yaml
 from tests.lab.state import CHECKOUT
 
 PAGE = CHECKOUT / "docs/variables.md"
-ROLES = ("pre_scale", "post_scale", "join_watch", "pool_check")
+_ORDER = ("pre_scale", "post_scale", "pre_remove", "join_watch", "pool_check")
+ROLES = tuple(role for role in _ORDER if (CHECKOUT / "roles" / role).is_dir())
 
 _INTRODUCTION = """\
 # Variables

@@ -23,7 +23,7 @@ from .run import Run
 VARIABLE = "scaleguard_extra_findings"
 
 _ID = re.compile(rf"{re.escape(SITE)}[a-z0-9_]+([.-][a-z0-9_]+)*")
-_STAGES = ("pre_scale", "post_scale", "join_watch", "pool_check")
+_STAGES = ("pre_scale", "post_scale", "join_watch", "pool_check", "pre_remove", "remove_node")
 _TEXTS = ("check", "status", "message", "cause", "subject", "fix", "root", "stage")
 _KINDS: dict[str, tuple[type, str]] = {
     **dict.fromkeys(_TEXTS, (str, "text")),
