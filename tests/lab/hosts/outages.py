@@ -27,6 +27,9 @@ def during(lab: Lab, outage: Outage) -> Iterator[None]:
     if outage is Outage.NONE:
         yield
         return
+    # Both of kubespray's DNS pods may be on the host that dies.
+    lab.kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=4")
+    lab.kubectl("--namespace=kube-system", "rollout", "status", "deployment/coredns")
     try:
         with _broken(lab, outage):
             wait_until(lambda: _is_ready(lab, "cp3"), "the cluster to go on", interval=1)

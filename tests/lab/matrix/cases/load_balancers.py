@@ -31,7 +31,7 @@ def balancer_name_unknown(new: Newcomer) -> None:
 
 
 @on(Shape.LOAD_BALANCER)
-@broken("network.discovery", "name_mismatch", party="balancer")
+@broken("network.api", "wrong_name", party="balancer")
 def balancer_name_not_in_certificate(new: Newcomer) -> None:
     """`apiserver_loadbalancer_domain_name` is a new name, which the API servers' certificates lack (preloaded)."""
     preload(new)
