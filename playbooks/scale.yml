@@ -39,6 +39,18 @@
         name: scaleguard.kube.internal
         tasks_from: gate
 
+    - name: Have the new nodes register with the quarantine taint
+      ansible.builtin.set_fact:
+        kubelet_config_extra_args: "{{ __scaleguard_kubelet.kubelet_config_extra_args | default(omit) }}"
+        kubelet_custom_flags: "{{ __scaleguard_kubelet.kubelet_custom_flags | default(omit) }}"
+        kubelet_node_config_extra_args: "{{ __scaleguard_kubelet.kubelet_node_config_extra_args | default(omit) }}"
+        kubelet_node_custom_flags: "{{ __scaleguard_kubelet.kubelet_node_custom_flags | default(omit) }}"
+      vars:
+        __scaleguard_kubelet: "{{ __scaleguard_gate.kubelets[inventory_hostname] }}"
+      when: inventory_hostname in __scaleguard_gate.kubelets | default({})
+      run_once: "{{ __scaleguard_gate.kubelets | default({}) | length == 0 }}" # noqa: run-once[task]
+      any_errors_fatal: true
+
     - name: Keep the groups that kubespray makes at run time
       ansible.builtin.import_role:
         name: scaleguard.kube.internal
@@ -61,3 +73,4 @@
       vars:
         __scaleguard_before: "{{ __scaleguard_gate.before }}"
         __scaleguard_workers: "{{ __scaleguard_gate.workers }}"
+        __scaleguard_quarantined: "{{ __scaleguard_gate.kubelets | list }}"

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib import import_module
@@ -22,20 +23,19 @@ from ..plugin_utils._ansible.private_modules import private_module
 from ..plugin_utils._ansible.self_test import broken_parts
 from ..plugin_utils._engine.engine import Engine
 from ..plugin_utils._engine.faults import INPUT, attempt, unfit_ansible
-from ..plugin_utils._engine.settings import SUMMARY
 from ..plugin_utils._inputs.run import Run
 from ..plugin_utils._inputs.site import site_findings
-from ..plugin_utils._report.as_json import summary
+from ..plugin_utils._report.as_json import stats
 from ..plugin_utils._report.files import remove_reports, write_reports
 from ..plugin_utils._report.model import Outcome, Report, Verdict
-from ..plugin_utils._report.reporter import Reporter
+from ..plugin_utils._report.reporter import Reporter, report_directory
 from ..plugin_utils._stages.stage import Findings, Gate, Stage
 
 Result = dict[str, Any]
 
 
 class ActionModule(ActionBase):
-    _VALID_ARGS = frozenset({"name", "before", "workers"})
+    _VALID_ARGS = frozenset({"name", "before", "workers", "quarantined"})
     _requires_connection = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
@@ -61,10 +61,10 @@ class ActionModule(ActionBase):
         with closing(run.remote), ExitStack() as cleanup:
             self._remove_old_reports(run.settings().report_dir)
             run.remote.prepare(*(private_module(*each) for each in self._stage.prepares))
-            engine = Engine(self._stage.name, {Run: run, ExitStack: cleanup}, lambda host: run.settings(host).skip)
-            report = attempt(lambda: self._reporter.show(self._outcome(run, engine), run.settings))
-            if isinstance(report, Finding):
-                return self._refuse(report)
+            judged = attempt(lambda: self._judge(run, {Run: run, ExitStack: cleanup}))
+            if isinstance(judged, Finding):
+                return self._refuse(judged)
+            engine, report = judged
             gate, finish = _gate(run, report), self._stage.finish
             try:
                 if directory := run.settings().report_dir:
@@ -83,6 +83,15 @@ class ActionModule(ActionBase):
         with_failed = self._stage.judges_failed_hosts or "workers" in arguments
         return Run(Inventory(self._task, self._variables, with_failed=with_failed), arguments["name"], arguments)
 
+    def _judge(self, run: Run, given: Mapping[object, object]) -> tuple[Engine, Report]:
+        engine = Engine(self._stage.name, given, lambda host: run.settings(host).skip)
+        outcome = self._outcome(run, engine)
+        if self._stage.follow_up and outcome.hosts:
+            so_far = self._reporter.report(outcome, run.settings)
+            if changed := engine.call(self._stage.follow_up, {Report: so_far}):
+                return self._judge(run, {**given, **changed})
+        return engine, self._reporter.show(outcome, run.settings)
+
     def _outcome(self, run: Run, engine: Engine) -> Outcome:
         findings = engine.run(self._stage.check_ids, self._stage.first, self._stage.last)
         if findings is None:
@@ -91,13 +100,24 @@ class ActionModule(ActionBase):
             outcome = engine.call(self._stage.outcome, {Findings: tuple(findings)})
         faults = (*run.refused_settings(outcome.hosts), *engine.faults)
         everything = (*faults, *outcome.findings, *site_findings(run, self._stage.name, outcome.hosts))
-        return replace(outcome, findings=everything, names=(*outcome.names, *run.inventory.group("all")))
+        # In the playbook scale, kubespray changes much between the stages.
+        is_in_scale = run.stage == "scale" or "before" in run.arguments
+        changes = (
+            outcome.changes.replace("Nothing was changed", "The checks changed nothing")
+            if is_in_scale
+            else outcome.changes
+        )
+        return replace(
+            outcome, findings=everything, names=(*outcome.names, *run.inventory.group("all")), changes=changes
+        )
 
     def _refuse(self, finding: Finding) -> Result:
         """It uses only what Ansible gives to every action."""
         directory = attempt(lambda: self._templar.template(self._variables.get("scaleguard_report_dir")))
         self._remove_old_reports(directory)
-        return _result(self._reporter.refuse(finding, directory), Gate(stop=True))
+        report, refused = self._reporter.refuse(finding, directory), self._stage.refused
+        added = refused(report, report_directory(directory), self._task.args) if refused else {}
+        return {**_result(report, Gate(stop=True)), **added}
 
     def _remove_old_reports(self, directory: object) -> None:
         if directory and isinstance(directory, str):
@@ -120,5 +140,6 @@ def _result(report: Report, gate: Gate) -> Result:
         "stop": gate.stop,
         "why": next(iter(refused), "The summary above says why."),
         "dropped": list(gate.dropped),
-        "ansible_stats": {"data": {SUMMARY: {report.stage: summary(report)}}, "per_host": False, "aggregate": True},
+        "blamed": report.failed_hosts if gate.stop else [],
+        **stats(report),
     }

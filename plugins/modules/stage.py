@@ -24,6 +24,10 @@ options:
     description: For V(post_scale), the workers that V(scale) let through.
     type: list
     elements: str
+  quarantined:
+    description: For V(post_scale), the workers whose kubelets V(scale) told to register with the taint.
+    type: list
+    elements: str
 notes:
   - This action is private to the roles of C(scaleguard.kube), and may change or go in any release.
 """

@@ -1,6 +1,7 @@
 """post_scale and node_wait against a real API server, on both transports. The tests play the kubelets."""
 
 import json
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,10 +11,14 @@ import yaml
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.access import connect
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import Expected
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.quarantine import TAINT_KEY
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import Stage, stage_of
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.wait import WaitQuestion, wait_for_nodes
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.model import LABEL, Image, TrialQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.objects import Objects
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.policies import read_policies
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.running import run_trial
 from tests.lab.loopback import kubelets
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.loopback.process import reserved_port
@@ -25,6 +30,7 @@ from tests.lab.state import CHECKOUT
 PLAYBOOK = "scaleguard.kube.post_scale"
 TRANSPORTS = ("kubectl", "kubeconfig")
 PODS, JOBS = "/api/v1/namespaces/default/pods", "/apis/batch/v1/namespaces/default/jobs"
+SERVICES = "/api/v1/namespaces/default/services"
 TEMPLATE = "{{ 6 * 7 }} {% broken"
 
 
@@ -81,7 +87,9 @@ def post_scale(cluster, directory, transport, workers, *arguments, **settings):
 
 
 def smoke_objects(cluster):
-    return [item for path in (PODS, JOBS) for item in cluster.api.get(f"{path}?labelSelector={smoke.LABEL}")["items"]]
+    return [
+        item for path in (PODS, JOBS, SERVICES) for item in cluster.api.get(f"{path}?labelSelector={LABEL}")["items"]
+    ]
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
@@ -145,7 +153,7 @@ def test_one_run_says_where_each_node_stopped_without_ssh(cluster, tmp_path, tra
     assert run.exit_code == 2
     assert f"NotReady: {TEMPLATE}" in run.stdout
     assert "the host could not be looked at" in run.stdout
-    assert "Nothing was changed except for 1 smoke pod, now removed." in run.stdout
+    assert "1 smoke pod, now removed." in run.stdout
     assert smoke_objects(cluster) == []
 
 
@@ -224,28 +232,103 @@ def test_a_malformed_selector_ends_the_wait(api):
     assert raised.value.cause == "bad_selector"
 
 
-def test_a_smoke_pod_that_succeeds_is_removed(cluster, api):
-    question = smoke.SmokeQuestion("success", {"good": "busybox"}, lifetime=600)
-    started = smoke.run_smoke(api, question)
-    assert (started.refused, started.removed) == ({}, False)
-    cluster.api.request("PATCH", f"{PODS}/{started.pods['good'].name}/status", {"status": {"phase": "Succeeded"}})
-    ended = smoke.run_smoke(api, replace(question, seconds=120, earlier=started))
-    assert (ended.pods["good"].phase, ended.removed, smoke_objects(cluster)) == ("Succeeded", True, [])
+def test_test_pods_are_admitted_as_restricted_and_removed(cluster, api):
+    def play_the_kubelets():
+        wait_until(lambda: len(smoke_objects(cluster)) == 5, "a Job, a Service, a smoke pod and two that listen")
+        for pod in cluster.api.get(f"{PODS}?labelSelector={LABEL}")["items"]:
+            cluster.api.request("PATCH", f"{PODS}/{pod['metadata']['name']}/status", {"status": {"phase": "Succeeded"}})
+
+    question = TrialQuestion("success", {"good": "busybox"}, 120, ("good",))
+    others = {each["metadata"]["name"] for each in cluster.api.get("/api/v1/nodes")["items"]} - {"pool-2"}
+    with ThreadPoolExecutor() as pool:
+        played = pool.submit(play_the_kubelets)
+        trial = run_trial(api, replace(question, new=tuple(others)))
+    played.result()
+    assert (trial.pods["good"].phase, trial.traffic.peers, smoke_objects(cluster)) == (
+        "Succeeded",
+        {"good": ("pool-2",)},
+        [],
+    )
 
 
 def test_what_a_killed_run_left_expires_or_is_removed_by_the_next(cluster):
+    def killed(api):
+        objects = Objects(api, "killed")
+        objects.create_job(Image("busybox"), lifetime=2)
+        objects.create_pods({"listen": ("good", Image("busybox"), ())})
+        assert objects.pods
+        return objects
+
     with connect({"context": "", "timeout": "60", **options(cluster, "kubeconfig")}) as api:
-        killed = smoke.SmokeQuestion("killed", {"good": "busybox"}, lifetime=2)
-        assert smoke.run_smoke(api, killed).pods
-        wait_until(lambda: not smoke_objects(cluster), "the smoke pod to expire")
+        killed(api).create_service("listen")
+        wait_until(lambda: not smoke_objects(cluster), "the pod and the Service to expire")
 
         cluster.stop_controller_manager()
-        assert smoke.run_smoke(api, killed).pods
-        expiry = api.now() + killed.lifetime + 2
+        killed(api)
+        expiry = api.now() + 4
         wait_until(lambda: api.now() > expiry, "its lifetime to pass")
-        assert smoke.run_smoke(api, replace(killed, run="next", last=True)).swept == 1
+        assert run_trial(api, TrialQuestion("next", {"good": "busybox"})).swept == 1
         assert smoke_objects(cluster) == []
     cluster.start_controller_manager("--node-monitor-grace-period=1h", "--leader-elect=false")
+
+
+def test_only_the_policies_that_select_the_test_pods_are_named(cluster, api):
+    path = "/apis/networking.k8s.io/v1/namespaces/default/networkpolicies"
+    selectors = {
+        "all": {},
+        "web": {"matchLabels": {"app": "web"}},
+        "not-ours": {"matchExpressions": [{"key": LABEL, "operator": "DoesNotExist"}]},
+    }
+    try:
+        for name, selector in selectors.items():
+            cluster.api.request("POST", path, {"metadata": {"name": name}, "spec": {"podSelector": selector}})
+        assert list(read_policies(api, {LABEL: "run"})) == ["NetworkPolicy default/all"]
+    finally:
+        cluster.api.request("DELETE", path)
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_the_quarantine_ends_for_the_nodes_that_pass_by_the_sites_own_rules(cluster, join, tmp_path, transport):
+    def taints(name):
+        return [each["key"] for each in cluster.api.get(f"/api/v1/nodes/{name}")["spec"].get("taints", ())]
+
+    refusal = {"check": "site.rack", "status": "fail", "message": "one power feed"}
+    workers = {"fine": {}, "refused": {"scaleguard_extra_findings": [refusal]}}
+    for name in workers:
+        join(name)
+        wait_until(lambda name=name: not taints(name), "the start-up taint to go")
+        cluster.kubectl("taint", "node", name, "gpu:NoSchedule", f"{TAINT_KEY}:NoSchedule")
+    usual = {"smoke_image": "none"}
+
+    for arguments, settings in (((), {}), (("--check",), {"quarantine": True})):
+        run, report = post_scale(cluster, tmp_path, transport, {"fine": {}}, *arguments, **usual, **settings)
+        assert (run.exit_code, TAINT_KEY in taints("fine")) == (0, True), run.output
+        assert [each["cause"] for each in report.of("node.quarantine")] == ["check_mode" if arguments else "left"]
+
+    run, report = post_scale(cluster, tmp_path, transport, workers, **usual, quarantine=True)
+    assert report.hosts == {"fine": "pass", "refused": "fail"}, run.output
+    assert (taints("fine"), sorted(taints("refused"))) == (["gpu"], ["gpu", TAINT_KEY])
+    assert f"kubectl taint node refused {TAINT_KEY}-" in run.stdout
+    assert re.findall(r"(?m)^(\w+) +: ok=.*failed=1", run.stdout) == ["refused"]
+
+
+def test_a_node_whose_held_back_daemonset_fails_is_tainted_again(cluster, join, tmp_path):
+    join("held", labels={"held": "yes"})
+    cluster.kubectl("taint", "node", "held", f"{TAINT_KEY}:NoSchedule")
+    secure = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+    spec = {"nodeSelector": {"held": "yes"}, "containers": [{"name": "a", "image": "a", "securityContext": secure}]}
+    template = {"metadata": {"labels": {"a": "b"}}, "spec": spec}
+    agent = {"metadata": {"name": "held"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, "template": template}}
+    daemonsets = "/apis/apps/v1/namespaces/default/daemonsets"
+    cluster.api.request("POST", daemonsets, agent)
+    try:
+        settings = {"quarantine": True, "smoke_image": "none", "skip": "node.kubelet_api", "ready_timeout": 3}
+        run, report = post_scale(cluster, tmp_path, "kubectl", {"held": {}}, **settings)
+    finally:
+        cluster.api.request("DELETE", f"{daemonsets}/held")
+    assert [each["subject"] for each in report.of("node.agents", "fail")] == ["default/held"], run.output
+    assert TAINT_KEY in json.dumps(cluster.api.get("/api/v1/nodes/held")["spec"])
+    assert "Pods may have been bound to it" in run.stdout
 
 
 def test_the_wait_shows_progress_and_outlasts_a_restart_of_the_api_server(cluster, tmp_path):

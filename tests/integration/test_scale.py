@@ -1,6 +1,7 @@
 """The playbook scale, around a stand-in for kubespray that reads the facts of other hosts."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.lab.collection import collections_path
 from tests.lab.loopback.process import reserved_port
 from tests.lab.loopback.site import ABOUT_THIS_MACHINE
+from tests.lab.process import wait_until
 from tests.lab.reports import Report
 from tests.lab.set_ups import stand_in_with_facts
 from tests.lab.state import STAND_IN
@@ -34,6 +36,11 @@ class Operator:
 
     def report(self, stage):
         return Report.read(self.reports / f"{stage}.json")
+
+    @property
+    def results(self):
+        hosts = json.loads((self.reports / "scale.json").read_text())["hosts"]
+        return {host: (each["verdict"], each["result"]) for host, each in hosts.items()}
 
     @property
     def scaled(self):
@@ -79,13 +86,19 @@ def test_a_checkout_scales_with_a_stale_cache_and_a_site_s_findings(operator, wi
     advice = run.stdout.index("ansible-playbook scaleguard.kube.post_scale -i ")
     assert advice < run.stdout.index("Write the marker")
     assert "hunter2" not in run.output
+    assert operator.results == {"worker6": ("warn", "present")}
+    assert "Nothing was changed" not in run.stdout
+    # The bed's nodes have no image, and a test that cannot be made only warns.
+    assert ("node.smoke", "warn", "no_known_image") in operator.report("scale").problems
 
 
 def test_stop_holds_back_every_host_whatever_the_tags(operator):
     operator.site.workers["worker7"]["scaleguard_extra_findings"] = BROKEN
     run = operator.run("--limit", "worker6,worker7", "--tags", "untagged")
-    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale"}), run.output
+    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale", "scale"}), run.output
     assert operator.report("pre_scale").problems == {("site.rack", "fail", "")}
+    assert operator.results == {"worker6": ("fail", "held_back"), "worker7": ("fail", "blocked")}
+    assert re.findall(r"(?m)^(\w+) +: ok=.*failed=1", run.stdout) == ["worker7"]
 
 
 def test_drop_hosts_with_the_installed_collection(operator, will_join, dead, cluster):
@@ -93,6 +106,7 @@ def test_drop_hosts_with_the_installed_collection(operator, will_join, dead, clu
     shutil.copytree(operator.checkout, collections / "ansible_collections/kubernetes_sigs/kubespray")
     site.workers = {"worker7": dead | {"ip": "10.0.0.7"}, "worker6": {"ip": "10.0.0.6"}, "old": {"ip": "10.0.0.5"}}
     site.variables |= {"https_proxy": site.mirror.url, "scaleguard_on_failure": "drop_hosts"}
+    site.variables["scaleguard_smoke_image"] = "none"
     # By its early Node worker6 counts as joined, and a joined node's runtime would be restarted for the new no_proxy.
     site.variables["scaleguard_skip"] = [*LEFT_OUT, "inventory.mixed_change"]
 
@@ -102,13 +116,16 @@ def test_drop_hosts_with_the_installed_collection(operator, will_join, dead, clu
     told = {"cp1": cluster.address, "old": "10.0.0.5", "worker6": "10.0.0.6", "worker7": "10.0.0.7"}
     assert (run.exit_code, operator.scaled) == (2, {"worker6": told}), run.output
     assert operator.report("post_scale").hosts == {"worker6": "pass"}
+    *_recap, verdict, first, second = run.stdout.strip().splitlines()
+    assert verdict.startswith("scale: FAIL for 1 of 2 hosts")
+    assert (first.split()[:5], second.split()[0]) == (["worker7", "blocked", "before", "any", "change:"], "worker6")
 
 
 def test_check_mode_stops_after_pre_scale_from_anywhere(operator):
     config = {"ANSIBLE_CONFIG": str(operator.checkout / "ansible.cfg")}
     arguments = ("--limit", "worker6", "--check", "-e", "scaleguard_kubespray_dir=kubespray")
     run = operator.run(*arguments, cwd=operator.site.directory, env=config)
-    assert (run.exit_code, operator.stages) == (0, {"pre_scale"}), run.output
+    assert (run.exit_code, operator.stages) == (0, {"pre_scale", "scale"}), run.output
     assert "Write the marker" not in run.stdout
     assert not any("main_access_ip" in path.read_text() for path in operator.cache.glob("*"))
 
@@ -125,7 +142,7 @@ def test_pre_scale_alone_names_uncached_and_dead_hosts(operator, dead):
 def test_it_does_not_check_one_kubespray_and_run_another(operator):
     operator.site.workers["worker7"]["scaleguard_kubespray_dir"] = str(STAND_IN)
     run = operator.run("--limit", "worker6,worker7")
-    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale"})
+    assert (run.exit_code, operator.scaled, operator.stages) == (2, {}, {"pre_scale", "scale"})
     assert f"add -e scaleguard_kubespray_dir={STAND_IN}" in run.output
 
 
@@ -156,4 +173,58 @@ def test_a_worker_that_scale_yml_loses_is_still_judged(operator, will_join):
     # The rehearsal would foresee the loss.
     operator.site.variables |= {"scaleguard_ready_timeout": 1, "scaleguard_skip": [*LEFT_OUT, "kubespray.rehearsal"]}
     run = operator.run("--limit", "worker6,worker7")
-    assert operator.report("post_scale").hosts == {"worker6": "pass", "worker7": "fail"}, run.output
+    assert operator.report("post_scale").hosts == {"worker6": "warn", "worker7": "fail"}, run.output
+    assert operator.results["worker7"] == ("fail", "kubespray_failed")
+
+
+def test_a_run_that_kubespray_ends_names_the_task_and_does_not_pass(operator):
+    rescued = {"block": [{"name": "Try", "fail": None}], "rescue": [{"debug": None}]}
+    loss = {"name": "Join", "fail": {"msg": "lost"}, "when": "inventory_hostname == 'worker7'"}
+    play = {"hosts": "all", "gather_facts": False, "any_errors_fatal": True, "tasks": [rescued, loss]}
+    (operator.checkout / "scale.yml").write_text(json.dumps([play]))
+    operator.site.variables["scaleguard_skip"] = [*LEFT_OUT, "kubespray.rehearsal"]
+
+    run = operator.run("--limit", "worker6,worker7", env={"ANSIBLE_FORCE_COLOR": "1", "ANSIBLE_COLOR_ERROR": "blue"})
+
+    assert operator.results == {"worker6": ("fail", "unfinished"), "worker7": ("fail", "kubespray_failed")}, run.output
+    end = run.stdout.rpartition("PLAY RECAP")[2]
+    assert '\x1b[0;34m      worker7  failed in kubespray at "Join"' in end
+    assert "scaleguard.kube.post_scale -i " in end
+    assert "<failure" in (operator.reports / "scale.xml").read_text()
+
+
+def test_a_run_that_is_interrupted_in_kubespray_leaves_no_pass(operator):
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"command": "sleep 60"}]}
+    (operator.checkout / "scale.yml").write_text(json.dumps([play]))
+    (operator.reports / "scale.md").write_text("PASS")
+
+    def in_kubespray():
+        wait_until((operator.reports / "scale.json").exists, "the gate", timeout=240)
+
+    operator.site.run("scaleguard.kube.scale", "--limit=worker6", cwd=operator.checkout, ctrl_c_after=in_kubespray)
+    assert (operator.report("scale").verdict, operator.results) == ("fail", {"worker6": ("fail", "unfinished")})
+
+
+def test_the_quarantine_reaches_kubesprays_plays_and_not_the_fact_cache(operator):
+    dump = {
+        "content": "{{ kubelet_config_extra_args | to_json }}",
+        "dest": "{{ inventory_dir }}/{{ inventory_hostname }}.scaled",
+    }
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"copy": dump}]}
+    (operator.checkout / "scale.yml").write_text(json.dumps([play]))
+    template = operator.checkout / "roles/kubernetes/node/templates/kubelet-config.yaml.j2"
+    template.parent.mkdir(parents=True, exist_ok=True)
+    template.write_text("{{ kubelet_config_extra_args | to_nice_yaml }}")
+    operator.site.variables |= {"kubelet_config_extra_args": {"maxPods": "{{ 50 }}"}, "scaleguard_ready_timeout": 1}
+    operator.site.workers["worker7"]["scaleguard_quarantine"] = True
+
+    run = operator.run("--limit", "worker6,worker7")
+
+    taints = {
+        host: each.get("registerWithTaints") for host, each in operator.scaled.items() if int(each["maxPods"]) == 50
+    }
+    assert taints == {"worker6": None, "worker7": [{"key": "scaleguard.kube/unproven", "effect": "NoSchedule"}]}, (
+        run.output
+    )
+    assert not any("unproven" in path.read_text() for path in operator.cache.glob("*"))
+    assert set(operator.results.values()) == {("fail", "not_joined")}

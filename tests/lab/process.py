@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -39,21 +40,32 @@ def run(
     timeout: float = 120,
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
+    ctrl_c_after: Callable[[], object] | None = None,
 ) -> Result:
-    """Run `command` to its end. After `timeout` seconds it is stopped, and its exit code is TIMED_OUT."""
+    """Run `command` to its end. After `timeout` seconds it is stopped, and its exit code is TIMED_OUT.
+
+    `ctrl_c_after` is called while the command runs, which is interrupted once it returns.
+    """
     start = time.monotonic()
     # timeout(1) signals the command's children too, where subprocess would leave them holding the pipes.
-    done = subprocess.run(
+    with subprocess.Popen(
         ["timeout", "--kill-after=5", str(timeout), *command],
-        input=stdin,
-        capture_output=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
         env=env,
         cwd=cwd,
-        check=False,
-    )
-    result = Result(done.returncode, done.stdout, done.stderr, time.monotonic() - start)
+    ) as process:
+        try:
+            if ctrl_c_after:
+                ctrl_c_after()
+                process.send_signal(signal.SIGINT)
+            stdout, stderr = process.communicate(stdin)
+        finally:
+            process.terminate()
+    result = Result(process.returncode, stdout, stderr, time.monotonic() - start)
     if check and result.exit_code:
         ending = f"took over {timeout} s" if result.exit_code == TIMED_OUT else f"exited with {result.exit_code}"
         raise LabError(f"{shlex.join(map(str, command))} {ending}:\n{result.output[-4000:]}")

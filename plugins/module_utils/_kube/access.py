@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any, Callable, ContextManager, Mapping, NoReturn, TypeVar
 
 from .._core.durations import parse_timeout
+from .._core.interruptions import interrupt_with_the_caller
 from .._core.module import Module, question_spec
 from .._core.records import exchanged_by
 from .api import Api, ApiError, Failure
@@ -54,4 +55,5 @@ def serve(work: Callable[[Api, Question], object]) -> NoReturn:
             module.fail_json(failure.message, cause=failure.cause)
         return found
 
+    interrupt_with_the_caller()
     module.answer(exchanged_by(work)[0], observe)

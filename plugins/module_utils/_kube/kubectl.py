@@ -80,6 +80,7 @@ def through_kubectl(kubectl: str, admin_conf: str, timeout: float, server: str =
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,
+            start_new_session=True,  # Ctrl-C must leave the module its way to clean up
             preexec_fn=_die_with_parent,  # noqa: PLW1509
         ) as proxy:
             try:

@@ -12,6 +12,7 @@ from typing import Dict, Iterable, Tuple
 
 from .api import Api, ApiError
 from .control_plane import read_flags
+from .pods import pod_from
 
 _SYSTEM = "/api/v1/namespaces/kube-system"
 _DEFAULT_MASKS = {4: 24, 6: 64}
@@ -33,6 +34,8 @@ class LiveSettings:
     service_subnets: Tuple[str, ...] = ()
     dns_domain: str = ""
     dns_addresses: Tuple[str, ...] = ()
+    dns_is_down: bool = False
+    """Whether there are DNS pods, and none is Ready."""
     node_ranges: Tuple[NodeRanges, ...] = ()
     """Those that the controller manager hands out."""
     kubelets_by_name: bool = False
@@ -76,12 +79,14 @@ def read_live_settings(api: Api) -> LiveSettings:
     server = read_flags(api, "apiserver") or _extra_arguments(cluster)
     preferred = re.findall(r"Hostname|InternalIP", server.get("--kubelet-preferred-address-types", ""))
     services = api.items(f"{_SYSTEM}/services", labelSelector="k8s-app=kube-dns")
+    dns_pods = [pod_from(item) for item in api.items(f"{_SYSTEM}/pods", labelSelector="k8s-app=kube-dns")]
     hard = re.search(r"^evictionHard:\n((?: .*\n?)+)", kubelet, re.MULTILINE)
     return LiveSettings(
         pod_subnets=_split(pods),
         service_subnets=_split(server.get("--service-cluster-ip-range") or _value(cluster, "serviceSubnet")),
         dns_domain=_value(cluster, "dnsDomain"),
         dns_addresses=tuple(address for each in services for address in each["spec"].get("clusterIPs", ())),
+        dns_is_down=bool(dns_pods) and not any(pod.ready for pod in dns_pods),
         node_ranges=_node_ranges(manager),
         kubelets_by_name=preferred[:1] == ["Hostname"],
         cgroup_driver=_value(kubelet, "cgroupDriver"),
@@ -93,12 +98,8 @@ def read_live_settings(api: Api) -> LiveSettings:
     )
 
 
-def read_used_pod_subnets(api: Api) -> Tuple[str, ...]:
-    """kubeadm's, unless the DNS pods have other addresses, as they can with Cilium's or Calico's own pools."""
-    subnets = _split(_value(config_map(api, "kubeadm-config").get("ClusterConfiguration", ""), "podSubnet"))
-    pods = api.items(f"{_SYSTEM}/pods", labelSelector="k8s-app=kube-dns")
-    addresses = [each["status"]["podIP"] for each in pods if each.get("status", {}).get("podIP")]
-    return subnets if any(is_in_subnets(each, subnets) for each in addresses) else ()
+def read_pod_subnets(api: Api) -> Tuple[str, ...]:
+    return _split(_value(config_map(api, "kubeadm-config").get("ClusterConfiguration", ""), "podSubnet"))
 
 
 def is_in_subnets(address: str, subnets: Iterable[str]) -> bool:

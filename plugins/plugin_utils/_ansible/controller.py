@@ -14,6 +14,15 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.utils.display import Display
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
+from ...module_utils._core.findings import Status
+
+_COLOURS = {
+    Status.FAIL: "COLOR_ERROR",
+    Status.UNKNOWN: "COLOR_UNREACHABLE",
+    Status.WARN: "COLOR_WARN",
+    Status.PASS: "COLOR_OK",
+    Status.SKIP: "COLOR_SKIP",
+}
 OPTION_DEFAULTS = {"connection": constants.DEFAULT_TRANSPORT, "become_method": constants.DEFAULT_BECOME_METHOD}
 """Ansible fills these options in where they were not given."""
 
@@ -61,6 +70,12 @@ def unusual_settings() -> list[str]:
     return [name for name, is_set in settings.items() if is_set]
 
 
-def say(text: str) -> None:
+def run_directory() -> Path:
+    """One that Ansible makes for this run alone, and removes afterwards."""
+    return Path(constants.DEFAULT_LOCAL_TMP)
+
+
+def say(text: str, status: Status | None = None) -> None:
     """Print plain lines at once. Where a callback writes JSON to standard output, they go to standard error."""
-    Display().display(text, stderr="json" in constants.DEFAULT_STDOUT_CALLBACK)
+    colour = getattr(constants, _COLOURS[status]) if status else None
+    Display().display(text, color=colour, stderr="json" in constants.DEFAULT_STDOUT_CALLBACK)

@@ -9,12 +9,11 @@ import fcntl
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from ansible import constants
 from ansible.playbook.task import Task
 
+from .controller import run_directory
 from .template_inputs import ANYTHING, names_in
 
 Result = dict[str, Any]
@@ -30,8 +29,7 @@ def once_for_the_play(task: Task, task_vars: Mapping[str, Any], work: Callable[[
     if task.run_once and task.get_play().strategy.rpartition(".")[2] in _IN_STEP:
         return work()
     host = task_vars["inventory_hostname"]
-    # Ansible makes this directory for the run, and removes it afterwards.
-    path = Path(constants.DEFAULT_LOCAL_TMP, f"scaleguard-{_digest([task.get_play()._uuid, *_places(task)])}")
+    path = run_directory() / f"scaleguard-{_digest([task.get_play()._uuid, *_places(task)])}"
     with path.open("a+", encoding="utf-8") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)

@@ -12,7 +12,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -34,8 +34,8 @@ class _Overdue(BaseException):
 
 
 class Job(Generic[Result]):
-    def __init__(self, pool: Pool, work: Callable[[], Result], seconds: float, late: Result) -> None:
-        self._pool, self._work, self._seconds = pool, work, seconds
+    def __init__(self, pool: Pool, work: Callable[[], Result], seconds: float, late: Result, host: str) -> None:
+        self._pool, self._work, self._seconds, self.host = pool, work, seconds, host
         self._outcome: Result | Exception = late
         self._process: BaseProcess | None = None
         self._cancelled = False
@@ -124,14 +124,15 @@ class Job(Generic[Result]):
 
 
 class Pool:
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, size: int, tick: Callable[[Sequence[str]], None] = lambda _hosts: None) -> None:
+        """`tick` is called often while jobs are waited for, with the hosts of those that run."""
+        self._size, self._tick = size, tick
         self._waiting: deque[Job[Any]] = deque()
         self._running: dict[Connection, Job[Any]] = {}
 
-    def submit(self, work: Callable[[], Result], *, seconds: float, late: Result) -> Job[Result]:
+    def submit(self, work: Callable[[], Result], *, seconds: float, late: Result, host: str = "") -> Job[Result]:
         """Start `work`, or queue it if there is no room. Its result is `late` if it runs over `seconds`."""
-        job = Job(self, work, seconds, late)
+        job = Job(self, work, seconds, late, host)
         self._waiting.append(job)
         self._collect(timeout=0)
         self._fill()
@@ -143,15 +144,17 @@ class Pool:
             self._waiting.remove(awaited)
             self._waiting.appendleft(awaited)
         self._fill()
-        while not self._collect(timeout=_POLL):
-            continue
+        while True:
+            self._tick([job.host for job in self._running.values()])
+            if self._collect(timeout=_POLL):
+                return
 
     def close(self) -> None:
         """End the jobs whose results nobody has asked for."""
         for job in (*self._waiting, *self._running.values()):
             job.cancel()
         while self._running:
-            self.advance()
+            self._collect(timeout=_POLL)
 
     def _collect(self, timeout: float) -> bool:
         """Whether there is nothing to wait for any more: a job has ended, or none runs."""

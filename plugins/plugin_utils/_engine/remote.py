@@ -19,6 +19,7 @@ from .._ansible.connections import ANSWER, pack_module, run_module
 from .._ansible.controller import forks
 from .._ansible.private_modules import private_module
 from .._ansible.processes import Job, Pool
+from .._ansible.progress import Progress
 
 if TYPE_CHECKING:
     from ansible.playbook.task import Task
@@ -80,7 +81,9 @@ class Call(Generic[Answer]):
 class Remote:
     def __init__(self, task: Task, variables: Callable[[str], Variables], connect_timeout: float) -> None:
         self._task, self._variables, self._connect_timeout = task, variables, connect_timeout
-        self._pool = Pool(forks() + 1)  # the controller's own worker only waits, and the cluster is asked meanwhile
+        self.progress = Progress(task.args.get("name", ""))
+        # The controller's own worker only waits, and the cluster is asked meanwhile.
+        self._pool = Pool(forks() + 1, self.progress.tick)
         self._pythons: dict[str, str] = {}
         self.close = self._pool.close
 
@@ -118,14 +121,14 @@ class Remote:
             python = result.get("ansible_facts", {}).get("discovered_interpreter_python", "")
             return _Reply(from_plain(kind, result["answer"]), from_plain(str, python))
 
-        return self._submit(work, seconds, lambda python: self._pythons.update({host: python}))
+        return self._submit(work, seconds, lambda python: self._pythons.update({host: python}), host)
 
     def here(self, work: Callable[[], Answer | Unreachable], *, seconds: float) -> Call[Answer]:
         """Do `work` on the controller, under the same kind of deadline."""
         return self._submit(lambda: _Reply(work()), seconds, lambda _python: None)
 
     def _submit(
-        self, work: Callable[[], _Reply[Answer]], seconds: float, found_python: Callable[[str], None]
+        self, work: Callable[[], _Reply[Answer]], seconds: float, found_python: Callable[[str], None], host: str = ""
     ) -> Call[Answer]:
         def guarded() -> _Reply[Answer]:
             try:
@@ -137,7 +140,7 @@ class Remote:
 
         seconds += START_UP
         late: _Reply[Answer] = _Reply(Unreachable("timeout", f"no answer within {spoken(seconds)}"))
-        return Call(self._pool.submit(guarded, seconds=seconds, late=late), found_python)
+        return Call(self._pool.submit(guarded, seconds=seconds, late=late, host=host), found_python)
 
 
 def _unreachable(result: Mapping[str, Any]) -> Unreachable:

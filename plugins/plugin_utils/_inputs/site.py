@@ -24,6 +24,7 @@ VARIABLE = "scaleguard_extra_findings"
 
 _ID = re.compile(rf"{re.escape(SITE)}[a-z0-9_]+([.-][a-z0-9_]+)*")
 _STAGES = ("pre_scale", "post_scale", "join_watch", "pool_check", "pre_remove", "remove_node")
+_OF_THE_HOST = ("artifact.", "version.", "token.")
 _TEXTS = ("check", "status", "message", "cause", "subject", "fix", "root", "stage")
 _KINDS: dict[str, tuple[type, str]] = {
     **dict.fromkeys(_TEXTS, (str, "text")),
@@ -40,7 +41,9 @@ def read_findings(value: object, owner: str, stage: str, known: Collection[str])
         _require_known(given, f"entry {index} in {where}", known)
         if given.pop("stage", stage) == stage:
             status = Status(given.pop("status"))
-            yield Finding(**{**given, "status": status, "hosts": tuple(given.get("hosts", [owner]))})
+            # A module does not know its host's name, and returns an empty list.
+            is_own = "hosts" not in given or (not given["hosts"] and given["check"].startswith(_OF_THE_HOST))
+            yield Finding(**{**given, "status": status, "hosts": (owner,) if is_own else tuple(given["hosts"])})
 
 
 def place(finding: Finding, judged: Collection[str], in_play: Collection[str]) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ import json
 
 from ...module_utils._core.findings import Status
 from ...module_utils._core.records import to_plain
+from .._engine.settings import SUMMARY
 from .model import Report, Verdict
 
 FORMAT = 1
@@ -26,10 +27,22 @@ def as_json(report: Report) -> str:
         "kubespray": None,
         "cluster": None,
         **report.outcome.about,
-        "hosts": {host: {"verdict": verdict.value} for host, verdict in report.hosts.items()},
+        "hosts": {host: _host(report, host) for host in report.hosts},
         "findings": to_plain(report.findings),
     }
     return json.dumps(document, indent=2) + "\n"
+
+
+def _host(report: Report, host: str) -> dict[str, str]:
+    result = report.outcome.results.get(host)
+    more = {"result": result.name, **({"task": result.task} if result.task else {})} if result else {}
+    return {"verdict": report.hosts[host].value, **more}
+
+
+def stats(*reports: Report) -> dict[str, object]:
+    """What a task returns to publish the summaries, as set_stats does."""
+    summaries = {report.stage: summary(report) for report in reports}
+    return {"ansible_stats": {"data": {SUMMARY: summaries}, "per_host": False, "aggregate": True}}
 
 
 def summary(report: Report) -> dict[str, object]:

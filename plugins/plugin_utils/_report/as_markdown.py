@@ -19,6 +19,11 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
 
 def as_markdown(report: Report) -> str:
     lines = [f"# {_text(headline(report))}", "", _text(tally(report)), ""]
+    if results := report.outcome.results:
+        rows = (
+            f"| {_text(host)} | {report.hosts[host].value} | {_text(each.text)} |" for host, each in results.items()
+        )
+        lines += ["| host | verdict | result |", "|---|---|---|", *rows, ""]
     for entry in entries(report):
         lines += [*_entry(report, entry), ""]
     rest = [each for each in report.findings if each.status in (Status.PASS, Status.SKIP)]
@@ -38,12 +43,15 @@ def as_markdown(report: Report) -> str:
 def _entry(report: Report, entry: Entry) -> Iterator[str]:
     yield f"## {entry.lead.status.name} {_text(entry.lead.check)}: {_text(some(entry.hosts or entry.places))}"
     yield ""
-    for finding in entry.findings:
+    shown, others = entry.folded(len(entry.findings))
+    for finding in shown:
         yield f"- **{_text(some(finding.hosts, 20) or report.place(finding))}**: {_text(finding.message)}"
         excerpt = finding.evidence.get("excerpt")
         yield from (f"  - seen: {_text(str(line))}" for line in (excerpt if isinstance(excerpt, list) else ()))
         if finding.fix:
             yield f"  - fix: {'<br>'.join(map(_text, finding.fix.splitlines()))}"
+    if others:
+        yield f"- Likewise: {_text(', '.join(others))}"
     if entry.blocked:
         yield f"- So not checked: {_text(', '.join(entry.blocked))}"
 

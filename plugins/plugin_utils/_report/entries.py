@@ -45,6 +45,19 @@ class Entry:
     def hosts(self) -> tuple[str, ...]:
         return _unique(host for finding in self.findings for host in finding.hosts)
 
+    def folded(self, most: int) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+        """The findings to show, and the names of the others. Of one root cause, one finding says all."""
+        lead, count = self.lead, 1 if self.lead.root else most
+        rest = (each for each in self.findings[count:] if each.subject != lead.subject or not lead.root)
+        return self.findings[:count], _unique(_name(each, lead) for each in rest)
+
+
+def _name(finding: Finding, lead: Finding) -> str:
+    """Another family's subjects would say nothing beside the lead."""
+    is_kin = finding.check.partition(".")[0] == lead.check.partition(".")[0]
+    own = finding.subject or (some(finding.hosts) if finding.check == lead.check else "")
+    return own if own and is_kin else finding.check
+
 
 def entries(report: Report) -> list[Entry]:
     groups: dict[object, list[Finding]] = {}

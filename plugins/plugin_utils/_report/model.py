@@ -27,6 +27,17 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
+class HostResult:
+    """What became of a host in a run that changes it."""
+
+    name: str
+    """A stable word."""
+    text: str
+    task: str = ""
+    """That of kubespray's at which the run failed."""
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What a stage found."""
 
@@ -41,6 +52,7 @@ class Outcome:
     """The commands that verify the user's next step. The console shows them unless the verdict is `fail`."""
     names: tuple[str, ...] = ()
     """The other hosts and nodes that findings may name. One may look like a bootstrap token, and must stay readable."""
+    results: Mapping[str, HostResult] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -102,8 +114,8 @@ def conclude(
         replace(outcome, about={name: redact_all(dict(facts), readable) for name, facts in outcome.about.items()}),
         findings=merged((finding for finding, _blocks in ruled), readable),
         blocking=merged((finding for finding, blocks in ruled if blocks), readable),
-        verdict=_gravest(worst.values()),
-        hosts={host: _gravest((worst.get(host), worst.get(None))) for host in outcome.hosts},
+        verdict=gravest(worst.values()),
+        hosts={host: gravest((worst.get(host), worst.get(None))) for host in outcome.hosts},
     )
 
 
@@ -115,5 +127,5 @@ def _names_in(outcome: Outcome) -> Iterable[str]:
             yield str(finding.evidence.get("name", ""))
 
 
-def _gravest(verdicts: Iterable[Verdict | None]) -> Verdict:
+def gravest(verdicts: Iterable[Verdict | None]) -> Verdict:
     return max(filter(None, verdicts), key=list(Verdict).index, default=Verdict.PASS)

@@ -16,7 +16,9 @@ from ...module_utils._core.errors import InputError
 from .._ansible.controller import variables_of_all
 from .._ansible.variables import Variables
 from .._engine.faults import bad_input
-from .reporter import Reporter
+from .handover import after_gate
+from .reporter import Reporter, report_directory
+from .whole_run import WholeRun
 
 
 def refuse(stage: str, cause: str, message: str, fix: str, loader: DataLoader, given: Mapping[str, Any]) -> NoReturn:
@@ -25,5 +27,8 @@ def refuse(stage: str, cause: str, message: str, fix: str, loader: DataLoader, g
         given = {**variables_of_all(loader), **given}
     with suppress(InputError):
         directory = Variables(loader, given).attempt("scaleguard_report_dir")
-        Reporter(stage).refuse(bad_input(message, fix=fix, cause=cause), directory)
+        finding = bad_input(message, fix=fix, cause=cause)
+        report = Reporter("pre_scale" if stage == "scale" else stage).refuse(finding, directory)
+        if stage == "scale":
+            after_gate(WholeRun(report, report_directory(directory)))
     raise AnsibleLookupError(f"{message}; {fix}")

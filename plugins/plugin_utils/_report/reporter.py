@@ -18,10 +18,10 @@ from pathlib import Path
 import yaml
 
 from ...module_utils._core.findings import Finding, Status, problem
-from .._ansible.controller import option, say
+from .._ansible.controller import option
 from .._engine.faults import COMPLETED
 from .._engine.settings import Settings
-from .console import console
+from .console import console, show
 from .files import write_reports
 from .model import Outcome, Report, Verdict, conclude
 
@@ -37,6 +37,11 @@ class Reporter:
         self._stage, self._started, self._clock = stage, datetime.now(timezone.utc), time.monotonic()
 
     def show(self, outcome: Outcome, settings: Callable[[str | None], Settings]) -> Report:
+        report = self.report(outcome, settings)
+        show(console(report))
+        return report
+
+    def report(self, outcome: Outcome, settings: Callable[[str | None], Settings]) -> Report:
         concluded = partial(
             conclude,
             settings=settings,
@@ -49,16 +54,20 @@ class Reporter:
         report = concluded(outcome)
         left_out = any(each.cause == "by_user" for each in report.findings)
         if left_out and report.verdict is Verdict.PASS and not report.count(Status.PASS):
-            report = concluded(replace(outcome, findings=(*outcome.findings, COMPLETED.own(_NOTHING_CHECKED))))
-        say(console(report))
+            return concluded(replace(outcome, findings=(*outcome.findings, COMPLETED.own(_NOTHING_CHECKED))))
         return report
 
     def refuse(self, finding: Finding, directory: object) -> Report:
         """`directory` is the value of scaleguard_report_dir."""
         report = self.show(Outcome((), (finding,)), lambda _host: Settings())
-        if directory and isinstance(directory, str):
-            write_reports(report, os.path.expanduser(directory.strip()))  # noqa: PTH111
+        if path := report_directory(directory):
+            write_reports(report, path)
         return report
+
+
+def report_directory(value: object) -> str:
+    """From the value of scaleguard_report_dir, where the settings could not be read."""
+    return os.path.expanduser(value.strip()) if isinstance(value, str) else ""  # noqa: PTH111
 
 
 def _collection_version() -> str:

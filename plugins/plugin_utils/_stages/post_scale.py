@@ -5,11 +5,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from .._inputs.post_scale.observations import Observations
-from .._inputs.post_scale.smoke import changes_by
+from .._inputs.post_scale.quarantine import changes_of, decide
+from .._inputs.post_scale.trial import changes_by
 from .._inputs.run import Run
 from .._plan.kubespray.checkout import Kubespray
-from .._report.model import Outcome
+from .._report.as_json import stats
+from .._report.handover import after_post_scale
+from .._report.model import Outcome, Report
 from .stage import Findings, Stage
 
 
@@ -18,7 +24,25 @@ def outcome(run: Run, findings: Findings, observed: Observations) -> Outcome:
     if observed.seen and observed.access:
         about["cluster"] = {"version": observed.seen.version, "via": observed.access.via}
     hosts = (*observed.subjects.values(), *observed.unfit)
-    return Outcome(hosts, findings, about, changes_by(observed.smoke), names=observed.node_names)
+    done = [*changes_by(observed.trial), *changes_of(observed.quarantine)]
+    changes = f"Nothing was changed except for {', and '.join(done)}." if done else "Nothing was changed."
+    return Outcome(hosts, findings, about, changes, names=observed.node_names)
+
+
+def end_quarantine(run: Run, observed: Observations, report: Report) -> Mapping[object, object]:
+    """The report has the user's policy and own findings in it, so only that can say who has passed."""
+    failed_hosts = set(report.failed_hosts)
+    failed = {name for name, host in observed.subjects.items() if host in failed_hosts}
+    held = decide(run, observed.quarantine, observed.seen, observed.hosts, failed) if observed.seen else None
+    return {Observations: replace(observed, quarantine=held)} if held else {}
+
+
+def finish(run: Run, report: Report) -> Mapping[str, object]:
+    return _end_scale(report, "", run.arguments)
+
+
+def _end_scale(report: Report, _directory: str, arguments: Mapping[str, object]) -> Mapping[str, object]:
+    return stats(report, after_post_scale(report)) if "before" in arguments else {}
 
 
 STAGE = Stage(
@@ -34,4 +58,7 @@ STAGE = Stage(
     ),
     outcome=outcome,
     first=(Kubespray, Observations),
+    follow_up=end_quarantine,
+    finish=finish,
+    refused=_end_scale,
 )

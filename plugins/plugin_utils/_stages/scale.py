@@ -5,38 +5,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ...module_utils._core.records import to_plain
 from ...module_utils._core.redaction import redact
 from .._ansible.controller import option, say
 from .._inputs.post_scale.snapshot import take_snapshot
+from .._inputs.pre_scale.cluster import JoinedHosts
 from .._inputs.pre_scale.peers import Peers
+from .._inputs.pre_scale.quarantine import QuarantinedKubelets
 from .._inputs.pre_scale.scale_start import ScaleStarted
 from .._inputs.run import Run
 from .._plan.kubespray.checkout import Kubespray
+from .._report.as_json import stats
+from .._report.handover import after_gate
+from .._report.model import Report
 from .._report.next_command import post_scale_command
+from .._report.whole_run import WholeRun
 from . import pre_scale
 from .stage import Gate
 
 
-def hand_over(run: Run, gate: Gate, peers: Peers | None) -> Mapping[str, object]:
+def hand_over(
+    run: Run,
+    report: Report,
+    gate: Gate,
+    peers: Callable[[], Peers | None],
+    joined: Callable[[], JoinedHosts | None],
+    kubelets: Callable[[], QuarantinedKubelets | None],
+) -> Mapping[str, object]:
+    whole = WholeRun(report, run.settings().report_dir, check_mode=run.check_mode)
     if gate.stop:
-        return {}
+        return stats(report, after_gate(whole))
     if run.check_mode:
         say("With --check, scale.yml and post_scale are left out.\n")
-        return {}
-    # After a failure in scale.yml no later play runs, so this is the last chance to say it.
+        return stats(report, after_gate(whole))
+    # A run that is interrupted says nothing more.
     command = redact(post_scale_command(option), run.workers)
-    say(f"If scale.yml fails, this tells how far each node got:\n    {command}\n")
+    say(f"Kubespray changes the hosts from here on. If it fails, this tells how far each node got:\n    {command}\n")
+    workers = [host for host in run.workers if host not in gate.dropped]
     return {
-        "gathered": (peers or Peers()).gathered,
+        **stats(report, after_gate(replace(whole, runs_kubespray=True, joined=joined() or (), advice=command))),
+        "gathered": (peers() or Peers()).gathered,
         "before": to_plain(take_snapshot(run)),
-        "workers": [host for host in run.workers if host not in gate.dropped],
+        "workers": workers,
+        "kubelets": {host: each for host, each in (kubelets() or {}).items() if host not in gate.dropped},
     }
 
 
+def refused(report: Report, directory: str, _arguments: Mapping[str, object]) -> Mapping[str, object]:
+    return stats(report, after_gate(WholeRun(report, directory)))
+
+
 STAGE = replace(
-    pre_scale.STAGE, first=(Kubespray, ScaleStarted), last=(Peers,), finish=hand_over, outdates=("post_scale",)
+    pre_scale.STAGE,
+    first=(Kubespray, ScaleStarted),
+    last=(Peers, QuarantinedKubelets),
+    finish=hand_over,
+    refused=refused,
+    outdates=("post_scale", "scale"),
 )

@@ -13,7 +13,7 @@ from typing import NewType
 from ...module_utils._core.findings import Finding
 from .._engine.checks import check_ids
 from .._plan.kubespray.checkout import Kubespray
-from .._report.model import Outcome
+from .._report.model import Outcome, Report
 
 Findings = NewType("Findings", tuple[Finding, ...])
 """Of the stage's checks."""
@@ -41,6 +41,10 @@ class Stage:
     """The inputs that `finish` needs, so that a fault in one is in the report."""
     finish: Callable[..., Mapping[str, object]] | None = None
     """It runs after the report, may take `Report` and `Gate`, and adds to the task's result."""
+    refused: Callable[[Report, str, Mapping[str, object]], Mapping[str, object]] | None = None
+    """In its place where the stage could not run. It takes the report, their directory and the task's arguments."""
+    follow_up: Callable[..., Mapping[object, object]] | None = None
+    """It may take the `Report` so far, and act on it. If it returns inputs, the checks run again with those."""
     prepares: tuple[tuple[Callable[..., object], Callable[..., object]], ...] = ()
     """The private modules that it will call first."""
     outdates: tuple[str, ...] = ()

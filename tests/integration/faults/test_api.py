@@ -10,9 +10,10 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube import api as api_module
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.client import through_client
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.kubectl import through_kubectl
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.model import TrialQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.running import run_trial
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.model import WatchQuestion
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.watch.reading import read_watch
 from tests.lab.artifacts.scripted import Answer, Raw
@@ -122,8 +123,8 @@ def test_a_smoke_test_goes_on_when_the_reply_for_its_job_was_lost(connect, clust
         lost = request.method == "POST" and request.path.endswith("/jobs") and answer.status == 200
         return refusal(500) if lost else answer
 
-    seen = smoke.run_smoke(connect(script), smoke.SmokeQuestion("lost", {"any": "busybox"}, lifetime=60, last=True))
-    assert (list(seen.pods), seen.removed) == (["any"], True)
+    seen = run_trial(connect(script), TrialQuestion("lost", {"any": "busybox"}))
+    assert (list(seen.pods), seen.left) == (["any"], None)
 
 
 def test_a_read_that_gets_no_answer_is_repeated_once_the_server_has_answered_another(connect, cluster):

@@ -67,6 +67,14 @@ class Host:
         """Stop what arrives from an address, at a TCP port, or both."""
         self._block("input", f"ip saddr {source}" if source else "", port, verdict)
 
+    def filter(self, rule: str, *hooks: str) -> None:
+        """Add a rule of nftables at each of `hooks`, such as `input`."""
+        lines = ["add table inet lab"]
+        for hook in hooks:
+            lines.append(f"add chain inet lab {hook} {{ type filter hook {hook} priority 0; }}")
+            lines.append(f"add rule inet lab {hook} {rule}")
+        self.run("nft -f -", stdin="\n".join(lines) + "\n")
+
     def unblock(self) -> None:
         self.run("nft -f -", stdin="add table inet lab\ndelete table inet lab\n")
 
@@ -108,12 +116,7 @@ class Host:
     def _block(self, hook: str, address_match: str, port: int | None, verdict: Verdict) -> None:
         port_match = f"tcp dport {port}" if port else ""
         action = "reject with tcp reset" if verdict == "reject" and port else verdict
-        rules = [
-            "add table inet lab",
-            f"add chain inet lab {hook} {{ type filter hook {hook} priority 0; }}",
-            f"add rule inet lab {hook} {address_match} {port_match} {action}",
-        ]
-        self.run("nft -f -", stdin="\n".join(rules) + "\n")
+        self.filter(f"{address_match} {port_match} {action}", hook)
 
     def _has_booted(self) -> bool:
         pid = self._init_pid()

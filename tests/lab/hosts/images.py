@@ -44,12 +44,15 @@ def base_images(system: Path) -> Path:
         with _image(storage, "coredns/coredns", [COREDNS_TAG], ["/coredns"], role="Entrypoint") as root:
             _take(system, root, _LOADER, *(f"/lib/x86_64-linux-gnu/{name}" for name in _GLIBC))
             tree.copy(root, {"coredns": coredns})
+        # Like the Alpine builds that kubespray takes, the two proxies have BusyBox.
         haproxy = ["haproxy", "-f", "/usr/local/etc/haproxy/haproxy.cfg"]
         with _image(storage, "library/haproxy", [TAG], haproxy) as root:
             _take(system, root, "/usr/sbin/haproxy")
+            _take_shell(system, root)
         nginx = ["nginx", "-g", f"daemon off; load_module {_NGINX_STREAM};"]
         with _image(storage, "library/nginx", [TAG], nginx) as root:
             _take(system, root, "/usr/sbin/nginx", _NGINX_STREAM, "/etc/passwd", "/etc/group")
+            _take_shell(system, root)
             for directory in ("var/lib/nginx", "var/log/nginx"):
                 (root / directory).mkdir(parents=True)
         with _image(storage, "etcd", [ETCD_TAG], ["etcd"]) as root:

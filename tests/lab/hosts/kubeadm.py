@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
 
 import yaml
@@ -91,13 +91,14 @@ def init(host: Host, version: str) -> None:
     host.run("kubectl replace --filename -", stdin=(tree.FILES / "coredns.yml").read_text())
 
 
-def join_command(host: Host, token: str, patience: int) -> str:
+def join_command(host: Host, token: str, patience: int, taints: Sequence[Mapping[str, str]]) -> str:
     """Write the configuration, and return the command that joins with it."""
     discovery = {"apiServerEndpoint": API_ENDPOINT, "token": token, "unsafeSkipCAVerification": True}
     configuration = {
         "apiVersion": _API_VERSION,
         "kind": "JoinConfiguration",
         "discovery": {"bootstrapToken": discovery},
+        "nodeRegistration": {"taints": list(taints)},
         "timeouts": dict.fromkeys(("discovery", "kubeletHealthCheck", "tlsBootstrap"), f"{patience}s"),
     }
     host.write(_CONFIG, yaml.safe_dump(configuration))

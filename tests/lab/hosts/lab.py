@@ -8,7 +8,7 @@ import json
 import re
 import shutil
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from enum import Enum
@@ -161,9 +161,17 @@ class Lab:
         self.serve(version)
         kubeadm.prepare(host, version, without)
 
-    def join(self, host: Host, *, token: str | None = None, patience: int = 60, check: bool = True) -> Result:
+    def join(
+        self,
+        host: Host,
+        *,
+        token: str | None = None,
+        patience: int = 60,
+        check: bool = True,
+        taints: Sequence[Mapping[str, str]] = (),
+    ) -> Result:
         """Run `kubeadm join` on a prepared host. Each of kubeadm's waits lasts at most `patience` seconds."""
-        command = kubeadm.join_command(host, token or self.token(), patience)
+        command = kubeadm.join_command(host, token or self.token(), patience, taints)
         return host.run(command, check=check, timeout=3 * patience + 60)
 
     def wait_until_ready(self, host: Host) -> None:
@@ -220,6 +228,7 @@ class Lab:
         cached_facts: bool = True,
         env: Mapping[str, str] | None = None,
         timeout: float = 900,
+        ctrl_c_after: Callable[[], object] | None = None,
     ) -> Result:
         """Run `program` with `arguments` in the lab's network; a failed run is a result, not an error.
 
@@ -240,6 +249,7 @@ class Lab:
             home=home.resolve(),
             env={"ANSIBLE_COLLECTIONS_PATH": str(collections or collections_path()), **(env or {})},
             timeout=timeout,
+            ctrl_c_after=ctrl_c_after,
         )
 
     def _allocate(self, name: str | None) -> Host:

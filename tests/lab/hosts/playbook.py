@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from tests.lab import kubespray
@@ -14,7 +14,14 @@ from tests.lab.process import SYSTEM_PATH, Command, Result, run
 
 
 def run_playbook(
-    network: Network, command: Command, *, checkout: Path | None, home: Path, env: Mapping[str, str], timeout: float
+    network: Network,
+    command: Command,
+    *,
+    checkout: Path | None,
+    home: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    ctrl_c_after: Callable[[], object] | None = None,
 ) -> Result:
     """Run from the kubespray `checkout` with its ansible.cfg and requirements, or else from `home` with ours."""
     programs = (kubespray.virtualenv(checkout) if checkout else Path(sys.prefix)) / "bin"
@@ -30,7 +37,14 @@ def run_playbook(
             **env,
         }
         try:
-            return run(network.inside(command), check=False, timeout=timeout, env=environment, cwd=checkout or home)
+            return run(
+                network.inside(command),
+                check=False,
+                timeout=timeout,
+                env=environment,
+                cwd=checkout or home,
+                ctrl_c_after=ctrl_c_after,
+            )
         finally:
             for socket in Path(sockets).iterdir():
                 run(["ssh", "-F", "none", "-S", socket, "-O", "exit", "master"], check=False)

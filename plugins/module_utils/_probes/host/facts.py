@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Dict, Optional
+from typing import Dict, Optional, Tuple
 
 from ..._core.module import Module
 from .listing import read_listing
 from .platform import Platform, read_platform
 from .tree import Tree
+from .tunnels import Tunnel, read_tunnels
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class HostFacts:
     os_release: str = ""
     """The text of that file, by which kubespray's first tasks tell the distribution."""
     listing: Dict[str, str] = field(default_factory=dict)
+    tunnels: Tuple[Tunnel, ...] = ()
+    """Only with `facts_only`, as a new host has none yet."""
 
 
 def read_facts(module: Module, question: FactsQuestion) -> HostFacts:
@@ -37,4 +40,5 @@ def read_facts(module: Module, question: FactsQuestion) -> HostFacts:
 
     platform = None if question.facts_only else read_platform(question.bin_dir, question.timeout)
     listing = read_listing(Tree()) if question.with_listing else {}
-    return HostFacts(collect_facts(module), platform, Tree().text("/etc/os-release"), listing)
+    tunnels = read_tunnels(question.timeout) if question.facts_only else ()
+    return HostFacts(collect_facts(module), platform, Tree().text("/etc/os-release"), listing, tunnels)

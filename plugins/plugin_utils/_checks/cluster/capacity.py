@@ -18,9 +18,9 @@ from ....module_utils._kube.settings import LiveSettings, NodeRanges
 from ..._engine.checks import check
 from ..._engine.inputs import Each
 from ..._inputs.cluster import Scope
+from ..._inputs.pod_plugin import live_plugins
 from ..._inputs.pre_scale.configuration import NodeLabels
 from ._selector import SelectorError, selects
-from .settings import live_plugins
 
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}
 

@@ -33,6 +33,10 @@ def _problems(inside: ControlPlaneHealth) -> Iterator[Finding]:
         message = f"{inside.host} has no {path}, which scale.yml uses on the first control-plane host"
         fix = "put a complete control-plane host first in kube_control_plane, or correct bin_dir and kube_config_dir"
         yield problem(Status.FAIL, "first_control_plane", message, fix=fix, subject=path)
+    if inside.cluster.settings.dns_is_down:
+        message = "no pod of cluster DNS is Ready, so pods on the new node would resolve no name"
+        fix = "`kubectl -n kube-system get pods -o wide -l k8s-app=kube-dns` shows them; delete those on a dead node"
+        yield problem(Status.WARN, "dns_down", message, fix=fix)
     if failure := inside.cluster.unread.get("readiness"):
         yield cluster.unread("/readyz", failure)
         return

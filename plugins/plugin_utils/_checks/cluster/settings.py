@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_network
 
@@ -18,26 +17,13 @@ from ....module_utils._kube.settings import LiveSettings
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.system import System
 from ..._engine.checks import check, part_of
+from ..._inputs.pod_plugin import AGENTS, live_plugins
 from ..._inputs.pre_scale.change import ReadsKubeProxy
 from ..._plan.needs import Assumptions
 
-_AGENTS = {
-    "calico": "calico-node",
-    "canal": "canal",
-    "cilium": "cilium",
-    "flannel": "kube-flannel.*",
-    "kube-ovn": "kube-ovn-cni",
-    "kube-router": "kube-router",
-    "weave": "weave-net",
-}
 # From these versions on, the kubelet asks the runtime for the cgroup driver, and passes over its own setting.
 _ASKS_RUNTIME = Version(1, 31)
 _TELLS_DRIVER = {"containerd": Version(2, 0), "crio": Version(1, 28)}
-
-
-def live_plugins(daemonsets: Iterable[DaemonSet]) -> set[str]:
-    names = [each.name for each in daemonsets]
-    return {plugin for plugin, agent in _AGENTS.items() if any(re.fullmatch(agent, name) for name in names)}
 
 
 @check(
@@ -99,7 +85,7 @@ def _built_by_kubespray(live: LiveSettings) -> Iterator[Finding]:
 
 
 def _plugin(given: str, live: set[str]) -> Iterator[Finding]:
-    if given not in _AGENTS or given in live:
+    if given not in AGENTS or given in live:
         return
     if live:
         effect = f"the node would be prepared for {given}"

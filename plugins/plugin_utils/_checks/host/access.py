@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from ....module_utils._core.findings import Finding, Status, passed, problem
 from ....module_utils._probes.host.facts import HostFacts
 from ..._engine.checks import check, part_of
+from ..._engine.inputs import Host
 from ..._engine.remote import Unreachable
 from ..._inputs.pre_scale.checksums import Probe
 from ..._inputs.pre_scale.hosts import Contact
@@ -34,7 +35,6 @@ _REASONS = {
     ),
     "no_python": ("the host has no Python", "install python3 on the host, or correct ansible_python_interpreter"),
 }
-_OTHERWISE = ("a module cannot run on the host", "`ansible HOST -b -m ping -vvv` shows more")
 
 
 @check(
@@ -42,10 +42,10 @@ _OTHERWISE = ("a module cannot run on the host", "`ansible HOST -b -m ping -vvv`
     "SSH, privilege escalation and Python work.",
     fix="Make `ansible HOST -b -m ping` work without a prompt from SSH: the address, host key, login, sudo and Python.",
 )
-def access(contact: Contact, probes: Sequence[Probe] | None) -> Iterator[Finding]:
+def access(host: Host, contact: Contact, probes: Sequence[Probe] | None) -> Iterator[Finding]:
     answer = probes[0].answer if probes else contact.answer
     if isinstance(answer, Unreachable):
-        yield why_unreachable(answer, gets_python=contact.gets_python)
+        yield why_unreachable(answer, gets_python=contact.gets_python, host=host)
     else:
         yield passed("modules run on the host")
 
@@ -63,7 +63,7 @@ def becomes_root(
         yield problem(Status.FAIL, "become", message, fix=fix)
 
 
-def why_unreachable(lost: Unreachable, *, gets_python: bool) -> Finding:
+def why_unreachable(lost: Unreachable, *, gets_python: bool, host: str = "HOST") -> Finding:
     if lost.cause == "no_python" and gets_python:
         message = "the host has no Python; kubespray will install it, but the host's own checks had to be skipped"
         fix = "to have them run: install python3, as `scale.yml --tags bootstrap_os` does, and check again"
@@ -72,5 +72,7 @@ def why_unreachable(lost: Unreachable, *, gets_python: bool) -> Finding:
         root = "the host's answer could not be had"
         fix = "run again, with fewer --forks if the controller is short of memory; if it recurs, report this defect"
         return problem(Status.UNKNOWN, lost.cause, f"{root}: {lost.message}", fix=fix, root=root)
-    root, fix = _REASONS.get(lost.cause, _OTHERWISE)
+    root, fix = _REASONS.get(
+        lost.cause, ("a module cannot run on the host", f"`ansible {host} -b -m ping -vvv` shows more")
+    )
     return problem(Status.FAIL, lost.cause, f"{root}: {lost.message}", fix=fix, root=root)

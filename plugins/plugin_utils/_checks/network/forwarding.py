@@ -11,9 +11,9 @@ from ....module_utils._core.findings import Finding, Status, or_else, passed, pr
 from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._probes.host.firewall import Firewall, ForwardChain
 from ..._engine.checks import check
+from ..._inputs.pod_plugin import live_plugins
 from ..._inputs.pre_scale.pod_network import ClusterFirewall
 from ..._plan.needs import Needs
-from ..cluster.settings import live_plugins
 
 
 @check(

@@ -18,6 +18,7 @@ from ....module_utils._kube.pods import Pod
 from ..._engine.checks import check
 from ..._engine.inputs import BlockedError
 from ..._inputs.post_scale.nodes import ReadyFindings, why_not_ready
+from ..._inputs.post_scale.quarantine import Afterwards
 
 Warnings = Mapping[str, Sequence[str]]
 
@@ -29,10 +30,17 @@ Warnings = Mapping[str, Sequence[str]]
     "image reachable, and room for its requests and ports.",
 )
 def agents(
-    state: NodeState, seen: Arrivals, expected: Expected, readings: NodeReadings, ready: ReadyFindings
+    state: NodeState,
+    seen: Arrivals,
+    expected: Expected,
+    readings: NodeReadings,
+    ready: ReadyFindings,
+    lifted: Afterwards | None,
 ) -> Iterator[Finding]:
     """On a node that is NotReady, a pod on the host's network runs all the same, and may be the reason."""
-    obstacle = why_not_ready(ready)
+    obstacle, warnings = why_not_ready(ready), lifted.warnings if lifted else readings.warnings
+    if lifted:
+        seen, state = lifted.seen, lifted.seen.nodes[state.node.name]
     if obstacle and is_silent(state, seen):
         raise BlockedError("node.ready")  # a pod's status is as old as its kubelet's last report
     if failure := seen.unread.get("agents") or seen.unread.get("pods"):
@@ -48,7 +56,7 @@ def agents(
         elif obstacle and not (pod and pod.host_network):
             yield agents.declared.blocked(obstacle, subject)
         else:
-            finding = replace(pod_trouble(pod, readings.warnings) if pod else _no_pod(agent), subject=subject)
+            finding = replace(pod_trouble(pod, warnings) if pod else _no_pod(agent), subject=subject)
             if broken_everywhere(agent, seen):
                 finding = replace(finding, status=Status.WARN, message=f"{finding.message}; no old node has it Ready")
             yield finding

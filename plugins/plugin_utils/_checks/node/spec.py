@@ -51,17 +51,17 @@ def _identity(state: NodeState, wanted: NodeSpec) -> Iterator[Finding]:
 
 def _marks(state: NodeState, wanted: NodeSpec) -> Iterator[Finding]:
     if labels := [f"{key}={value}" for key, value in wanted.labels.items() if state.labels.get(key) != value]:
-        fix = f"run scale.yml to its end, or: kubectl label --overwrite node NODE {' '.join(labels)}"
+        fix = f"run scale.yml to its end, or: kubectl label --overwrite node {state.node.name} {' '.join(labels)}"
         yield problem(Status.FAIL, "missing_label", f"the node lacks node_labels {some(labels)}", fix=fix)
     # A start-up taint in the inventory is there to be removed.
     if taints := [str(each) for each in wanted.taints if each not in state.taints and not is_start_up(each)]:
-        fix = f"run scale.yml to its end, or: kubectl taint --overwrite node NODE {' '.join(taints)}"
+        fix = f"run scale.yml to its end, or: kubectl taint --overwrite node {state.node.name} {' '.join(taints)}"
         yield problem(Status.FAIL, "missing_taint", f"the node lacks node_taints {some(taints)}", fix=fix)
 
 
 def _openness(state: NodeState, *, is_ready: bool) -> Iterator[Finding]:
     if state.cordoned:
-        yield problem(Status.FAIL, "cordoned", "the node is cordoned", fix="kubectl uncordon NODE")
+        yield problem(Status.FAIL, "cordoned", "the node is cordoned", fix=f"kubectl uncordon {state.node.name}")
     if is_ready and (left := [str(each) for each in state.taints if is_start_up(each)]):
         fix = (
             "see why the cloud controller does not know the node: its name must be the cloud's name for the machine"

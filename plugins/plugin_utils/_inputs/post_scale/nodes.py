@@ -12,19 +12,29 @@ from typing import Annotated, NewType, cast
 from ....module_utils._checks.arrival import Clues
 from ....module_utils._core.findings import Finding, Status, skipped
 from ....module_utils._kube.arrival.model import Arrivals, Expected, NodeState
-from ....module_utils._kube.arrival.smoke import Smoke
 from ....module_utils._kube.arrival.use import NodeReadings
 from ....module_utils._kube.snapshot import Snapshot
+from ....module_utils._kube.trial.model import AUTO, Trial
 from ..._engine.inputs import BlockedError, Host, Hosts, MissingError, provides, provides_parts
 from ..cluster import ClusterAccess, Scope
+from ..pod_plugin import PodPlugin
 from .expectation import NodeSpec
 from .observations import Observations
+from .quarantine import Afterwards, Quarantine
 
 NodeName = NewType("NodeName", str)
 ReadyNode = NewType("ReadyNode", NodeState)
 CheckMode = NewType("CheckMode", bool)
 """Whether that alone kept a smoke pod from the node."""
 ReadyFindings = Annotated[Sequence[Finding], "node.ready"]
+
+
+@dataclass(frozen=True)
+class Tried:
+    """How pods came to be tried on the node."""
+
+    is_unasked: bool
+    is_auto: bool
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,16 @@ def scope(observed: Observations) -> Scope:
     return Scope(observed.limit)
 
 
-@provides_parts({ClusterAccess: "access", Expected: "expected", NodeReadings: "readings", Smoke: "smoke"})
+@provides_parts(
+    {
+        ClusterAccess: "access",
+        Expected: "expected",
+        NodeReadings: "readings",
+        Trial: "trial",
+        PodPlugin: "plugin",
+        Quarantine: "quarantine",
+    }
+)
 def observed_part(observed: Observations, part: str) -> object:
     if getattr(observed, part) is None:
         raise MissingError
@@ -102,6 +121,20 @@ def node_spec(name: NodeName, observed: Observations) -> NodeSpec:
 @provides
 def check_mode(name: NodeName, observed: Observations) -> CheckMode:
     return CheckMode(name in observed.spared)
+
+
+@provides
+def tried(name: NodeName, observed: Observations) -> Tried:
+    if name not in observed.tried:
+        raise MissingError
+    return Tried(name in observed.unasked, observed.tried[name] == AUTO)
+
+
+@provides
+def afterwards(name: NodeName, held: Quarantine) -> Afterwards:
+    if not (held.afterwards and name in held.awaited and name in held.afterwards.seen.nodes):
+        raise MissingError
+    return held.afterwards
 
 
 @provides

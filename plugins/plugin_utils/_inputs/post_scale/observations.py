@@ -13,21 +13,20 @@ from functools import partial
 from ....module_utils._checks.arrival import Clues
 from ....module_utils._core.records import from_plain
 from ....module_utils._kube.arrival.model import Arrivals, Expected
-from ....module_utils._kube.arrival.smoke import Smoke
 from ....module_utils._kube.arrival.stages import Stage, stage_of
 from ....module_utils._kube.arrival.use import PATIENCE, NodeReadingQuestion, NodeReadings, read_node_use
 from ....module_utils._kube.snapshot import Snapshot
+from ....module_utils._kube.trial.model import Trial
 from ..._engine.inputs import provides
 from ..cluster import ClusterAccess
+from ..pod_plugin import PodPlugin
 from ..run import Run
 from .expectation import NodeSpec, expect, spec_of, unfit_hosts
-from .smoke import try_pods
+from .quarantine import Quarantine, is_tainted
 from .snapshot import take_snapshot
+from .trial import image_for, plugin_of, try_pods
 from .waiting import wait, with_retries
 from .watcher import NodeWatcher
-
-_SMOKE_TIME = 60.0
-"""What the smoke pods get at least, where a broken node has used up the deadline."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,13 @@ class Observations:
     """None where the cluster could not be read, at the start or at the end."""
     readings: NodeReadings = field(default_factory=NodeReadings)
     clues: Mapping[str, Clues] = field(default_factory=dict)
-    smoke: Smoke | None = None
+    trial: Trial | None = None
+    tried: Mapping[str, str] = field(default_factory=dict)
+    """The image that the settings gave for each node of the trial."""
+    plugin: PodPlugin = field(default_factory=PodPlugin)
+    unasked: frozenset[str] = frozenset()
+    """The nodes on which pods are tried as part of the playbook scale or of the quarantine."""
+    quarantine: Quarantine = field(default_factory=Quarantine)
     spared: frozenset[str] = frozenset()
     """The nodes that got no smoke pod only because of check mode."""
     before: Snapshot | None = None
@@ -90,7 +95,8 @@ def observe(run: Run) -> Observations:
     watcher.send(failed)
     watcher.collect(failed, wait=True)
     clues = {name: replace(watcher.clues.get(name, Clues()), events=readings.warnings.get(name, ())) for name in failed}
-    observed = _with_smoke(run, replace(observed, seen=seen, readings=readings, clues=clues), ready, deadline)
+    observed = replace(observed, seen=seen, readings=readings, clues=clues)
+    observed = _with_trial(run, replace(observed, quarantine=_quarantine(run, observed)), seen, ready, deadline)
     return replace(observed, after=take_snapshot(run, before) if before else None)
 
 
@@ -105,11 +111,33 @@ def _read_use(
     return run.cluster.ask(read_node_use, question, seconds=seconds)
 
 
-def _with_smoke(run: Run, observed: Observations, ready: list[str], deadline: float) -> Observations:
+def _quarantine(run: Run, observed: Observations) -> Quarantine:
+    wanted = {name for name in observed.subjects if run.settings(observed.hosts.get(name)).quarantine}
+    told = set(run.arguments.get("quarantined", ()))
+    return Quarantine(wanted, {name for name, host in observed.hosts.items() if host in told}, run.check_mode)
+
+
+def _with_trial(run: Run, observed: Observations, seen: Arrivals, ready: list[str], deadline: float) -> Observations:
+    # With no limit and no new node, scale expects the whole cluster.
+    before = observed.before
+    old = set(before.not_ready).union(*before.ready.values()) if before and not observed.limit else set()
+    unasked = frozenset(
+        name
+        for name in ready
+        if (before and name not in old) or (name in observed.quarantine.wanted and is_tainted(seen.nodes[name]))
+    )
+    may_default = not any(run.refused_settings(observed.hosts.values()))
     settings = {name: run.settings(observed.hosts.get(name)) for name in ready}
-    images = {name: each.smoke_image for name, each in settings.items() if "node.smoke" not in each.skip}
+    images = {name: image_for(each, by_default=may_default and name in unasked) for name, each in settings.items()}
     images = {name: image for name, image in images.items() if image}
     if run.check_mode or not images:
         return replace(observed, spared=frozenset(images))
-    seconds = max(deadline - time.monotonic(), min(_SMOKE_TIME, run.settings().ready_timeout))
-    return replace(observed, smoke=try_pods(run, images, seconds))
+    networked = [name for name in images if "node.network" not in settings[name].skip]
+    trial = try_pods(run, images, networked, seen.names(observed.expected), deadline - time.monotonic())
+    return replace(
+        observed,
+        trial=trial,
+        tried=images,
+        plugin=plugin_of(run, seen, trial, observed.hosts),
+        unasked=unasked,
+    )

@@ -1,51 +1,63 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The smoke pods' life within a run."""
+"""Has the test pods run, with the image that the settings call for."""
 
 from __future__ import annotations
 
 import secrets
-import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from ....module_utils._core.wording import counted, some
-from ....module_utils._kube.arrival.smoke import PATIENCE, Smoke, SmokeQuestion, run_smoke
+from ....module_utils._kube.arrival.model import Arrivals
+from ....module_utils._kube.trial.model import AUTO, Trial, TrialQuestion
+from ....module_utils._kube.trial.running import longest, run_trial
+from ....module_utils._probes.host.facts import HostFacts
+from ..._engine.settings import Settings
+from ..pod_plugin import PodPlugin, pod_plugin
 from ..run import Run
-from .waiting import SLICE, tell
 
-_AFTERLIFE = 60
-"""How long the pods outlive the wait for them, so that they do not expire before they are judged."""
-
-
-def try_pods(run: Run, images: Mapping[str, str], seconds: float) -> Smoke:
-    """Run one pod on each node of `images`, for at most `seconds`, and remove them."""
-    end = time.monotonic() + seconds
-    question = SmokeQuestion(secrets.token_hex(4), dict(images), lifetime=seconds + _AFTERLIFE)
-    while True:
-        left = max(end - time.monotonic(), 0)
-        question = replace(question, seconds=min(left, SLICE), last=left <= SLICE)
-        patience = question.seconds + 2 * PATIENCE * run.settings().probe_timeout
-        smoke = run.cluster.ask(run_smoke, question, seconds=patience)
-        if smoke is None:
-            failure = run.cluster.last_failure
-            return replace(
-                question.earlier or Smoke(refused=dict.fromkeys(images, failure)), lost=failure, left=failure
-            )
-        if smoke.removed or smoke.left:
-            return smoke
-        question = replace(question, earlier=smoke)
-        waiting = [node for node, pod in smoke.pods.items() if pod.phase not in ("Succeeded", "Failed")]
-        tell(f"smoke pod not finished: {some(waiting, 3)}", waiting)
+_LEAST = 60.0
+"""What a pod gets to start, where a broken node has used up the deadline or its image need not be pulled."""
 
 
-def changes_by(smoke: Smoke | None) -> str:
+def image_for(settings: Settings, *, by_default: bool) -> str:
+    """Empty where no pod is to be tried."""
+    if settings.smoke_image == "none" or "node.smoke" in settings.skip:
+        return ""
+    return settings.smoke_image or (AUTO if by_default else "")
+
+
+def try_pods(run: Run, images: Mapping[str, str], networked: Sequence[str], new: Sequence[str], left: float) -> Trial:
+    """`left` is what remains of the run's deadline."""
+    settings = run.settings()
+    seconds = max(0 if set(images.values()) == {AUTO} else left, min(_LEAST, settings.ready_timeout))
+    question = TrialQuestion(secrets.token_hex(4), dict(images), seconds, tuple(networked), tuple(new))
+    run.remote.progress.doing = f"trying pods on {some(list(images), 3)}"
+    trial = run.cluster.ask(run_trial, question, seconds=longest(question, settings.probe_timeout))
+    run.remote.progress.doing = ""
+    if trial is None:
+        failure = run.cluster.last_failure
+        return Trial(refused=dict.fromkeys(images, failure), lost=failure, left=failure)
+    return trial
+
+
+def plugin_of(run: Run, seen: Arrivals, trial: Trial, hosts: Mapping[str, str]) -> PodPlugin:
+    """It only explains a failure, so no host is asked without one."""
+    failed = [hosts[each.source] for each in trial.traffic.calls if not each.works and each.source in hosts]
+    asked = [run.cluster.via] if run.cluster.via in run.cluster.hosts else failed[:1]
+    answers = [run.cluster.facts_of(host).answer() for host in asked]
+    tunnels = [tunnel for each in answers if isinstance(each, HostFacts) for tunnel in each.tunnels]
+    return pod_plugin((each.daemonset for each in seen.agents.values()), tunnels, trial.pod_subnets)
+
+
+def changes_by(trial: Trial | None) -> list[str]:
     done = []
-    if smoke and smoke.left:
-        done.append("smoke pods, which may still be there and expire by themselves")
-    elif smoke and smoke.pods:
-        done.append(f"{counted(len(smoke.pods), 'smoke pod')}, now removed")
-    if smoke and smoke.swept:
-        done.append(f"the removal of what {counted(smoke.swept, 'earlier run')} left")
-    return f"Nothing was changed except for {', and '.join(done)}." if done else "Nothing was changed."
+    if trial and trial.left:
+        done.append("test pods, which may still be there and expire by themselves")
+    elif trial and trial.pods:
+        more = f"{counted(trial.traffic.pods, 'network test pod')} and " if trial.traffic.pods else ""
+        done.append(f"{more}{counted(len(trial.pods), 'smoke pod')}, now removed")
+    if trial and trial.swept:
+        done.append(f"the removal of what {counted(trial.swept, 'earlier run')} left")
+    return done

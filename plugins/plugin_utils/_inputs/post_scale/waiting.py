@@ -14,11 +14,10 @@ from typing import TypeVar
 
 from ....module_utils._core.durations import spoken
 from ....module_utils._core.redaction import redact
-from ....module_utils._core.wording import printable, some
+from ....module_utils._core.wording import some
 from ....module_utils._kube.arrival.model import Arrivals, Expected
 from ....module_utils._kube.arrival.stages import Stage, stage_of
 from ....module_utils._kube.arrival.wait import PATIENCE, WaitQuestion, wait_for_nodes
-from ..._ansible.controller import say
 from ..run import Run
 from .watcher import NodeWatcher
 
@@ -41,6 +40,7 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], watcher: NodeWa
     """How the nodes stand when there is no more to wait for. With None, see the cluster's `failures`."""
     timeout, started = run.settings().ready_timeout, time.monotonic()
     question, told = WaitQuestion(expected, 0, _awaited_stages(run, hosts.values())), started
+    run.remote.progress.doing = "waiting for the nodes"
     for turn in count():
         length = _SHORT_SLICE if turn < 2 or watcher.suspects else SLICE
         question = replace(question, seconds=max(min(length, started + timeout - time.monotonic()), 0))
@@ -53,14 +53,15 @@ def wait(run: Run, expected: Expected, hosts: Mapping[str, str], watcher: NodeWa
         question = replace(question, earlier=seen, given_up=tuple(sorted(watcher.hopeless)))
         now = time.monotonic()
         if now >= started + timeout or (not seen.outage and question.is_answered(seen)):
-            return None if seen.outage else seen
+            break
         if turn == 0 or now - told >= 2 * _SHORT_SLICE:
             told = now
             line = f"{spoken(now - started)} of {spoken(timeout)}: {_standing(seen, question, stages, hosts)}"
-            tell(line, {*stages, *hosts.values(), *run.cluster.hosts})
+            _tell(run, line, {*stages, *hosts.values(), *run.cluster.hosts})
         if not seen.outage:
             watcher.send(lost if turn % _TURNS_PER_READING == 0 else watcher.suspects)
-    return None
+    run.remote.progress.doing = ""
+    return None if seen is None or seen.outage else seen
 
 
 def with_retries(run: Run, deadline: float, ask: Callable[[], Answer | None]) -> Answer | None:
@@ -71,14 +72,14 @@ def with_retries(run: Run, deadline: float, ask: Callable[[], Answer | None]) ->
         nonlocal next_line
         if (now := time.monotonic()) >= next_line:
             next_line, why = now + SLICE, run.cluster.failures[place].message
-            tell(f"{spoken(deadline - now)} left: waiting for the API server ({why})", run.cluster.failures)
+            _tell(run, f"{spoken(deadline - now)} left: waiting for the API server ({why})", run.cluster.failures)
 
     return run.cluster.retry(ask, deadline, away)
 
 
-def tell(line: str, names: Container[str] = ()) -> None:
+def _tell(run: Run, line: str, names: Container[str]) -> None:
     """`names` are the hosts and nodes that the line may name."""
-    say(printable(redact(f"post_scale: {line}", names)))
+    run.remote.progress.tell(redact(line, names))
 
 
 def _slice(run: Run, question: WaitQuestion) -> Arrivals | None:

@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Status
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import model, smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import model
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.model import (
     Agent,
     Condition,
@@ -20,6 +20,8 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets i
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import Pod
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial import scripts as smoke
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.model import Image, Trial
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.kubelet import Kubelet, Unit
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.probe import ApiResult
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine import Engine
@@ -77,7 +79,11 @@ def use(warnings=None, unmeasured=(), **fields):
 
 def smoked(event="", **fields):
     pods = {"w1": Pod("default", "s", "w1", **fields)}
-    return {"smoke": smoke.Smoke(pods, warnings={"default/s": (event,)}, pod_subnets=("10.244.0.0/16", "fd00::/64"))}
+    return tried(pods=pods, warnings={"default/s": (event,)}, pod_subnets=("10.244.0.0/16", "fd00::/64"))
+
+
+def tried(**fields):
+    return {"trial": Trial(images={"w1": Image("busybox")}, **fields), "tried": {"w1": "busybox"}}
 
 
 def since(**changes):
@@ -154,8 +160,8 @@ CASES = [
     (smoked(phase="Failed", exit_code=smoke.NO_TOOL), "unknown node.smoke unfit_image"),
     (smoked('failed to find plugin "bridge" in path'), "fail node.smoke cni_binary_missing"),
     (smoked("open /run/systemd/resolve/resolv.conf: no such file"), "fail node.smoke resolver_missing"),
-    ({"smoke": smoke.Smoke(refused={"w1": FORBIDDEN})}, "unknown node.smoke pod_refused"),
-    ({"smoke": smoke.Smoke(left=FORBIDDEN)}, "warn node.smoke not_removed"),
+    (tried(refused={"w1": FORBIDDEN}), "unknown node.smoke pod_refused"),
+    ({"trial": Trial(left=FORBIDDEN)}, "warn node.smoke not_removed"),
     (use({"a/b": ("event FailedCreatePodSandBox: x",)}, creating=("a/b",)), "warn node.smoke pods_stuck"),
     (since(restarts={"old/etcd": 2, "w1/kube-proxy-x": 1}, created=("w1/kube-proxy-x",)), ""),
     (since(ready={}, not_ready=("old",)), "fail cluster.undisturbed not_ready"),

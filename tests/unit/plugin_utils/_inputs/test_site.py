@@ -59,3 +59,8 @@ def test_errors_say_what_would_do(set_up, value, error):
     ((status, hosts, message),) = found(set_up, value)
     assert (status, hosts) == ("fail", ())
     assert re.search(error, message)
+
+
+@pytest.mark.parametrize(("check", "hosts"), [("artifact.file", ("new",)), ("cluster.health", ()), ("site.ntp", ())])
+def test_a_modules_finding_stays_with_its_host(set_up, check, hosts):
+    assert [each[1] for each in found(set_up, [NTP | {"check": check, "hosts": []}])] == [hosts]

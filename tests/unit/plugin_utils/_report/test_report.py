@@ -11,11 +11,12 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.errors import InputError
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.findings import Declaration, Finding, Status
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.wording import printable
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_json import as_json
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_junit import as_junit
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.as_markdown import as_markdown
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.console import console
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.console import console as console_lines
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.files import write_reports
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.model import Outcome, conclude
 from tests.lab.reports import Report
@@ -58,6 +59,10 @@ def report(*findings, hosts=("w1", "w2"), **settings):
 def test_verdicts(found, settings, verdicts):
     result = Report(json.loads(as_json(report(found, **settings))))
     assert (result.verdict, result.hosts["w1"], result.hosts["w2"]) == verdicts
+
+
+def console(report):
+    return "\n".join(printable(line.text) for line in console_lines(report))
 
 
 def test_the_console_shows_the_worst_first_and_a_root_cause_once():
@@ -177,3 +182,15 @@ def test_runs_that_write_at_once_show_only_whole_files(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(write_and_read, range(10))) <= {str(number) * 10**4 for number in range(10)}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["pre_scale.json", "pre_scale.md", "pre_scale.xml"]
+
+
+def test_markdown_shows_a_root_cause_once_as_the_console_does():
+    down = [
+        finding("fail", "w1", subject=name, message=f"{name} is gone", root="down") for name in ("runc", "cni", "etcd")
+    ]
+    problems = as_markdown(report(*down))
+    assert ("runc is gone" in problems, "cni is gone" in problems, "- Likewise: cni, etcd" in problems) == (
+        True,
+        False,
+        True,
+    )

@@ -7,9 +7,9 @@ import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.certificates import node_in
 from ansible_collections.scaleguard.kube.plugins.module_utils._core.excerpts import quoted
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival import smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.objects import lease_from
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.symptoms import symptom_in
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial import scripts as smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.journal import telling
 from tests.lab.loopback.kubelets import request_pem
 
@@ -76,7 +76,7 @@ def test_the_smoke_script_says_what_failed(tmp_path, tools, mode, code):
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
     (tmp_path / "resolv.conf").write_text("search default.svc.corp svc.corp corp\nnameserver 10.96.0.10\n")
-    command = [shutil.which("sh"), "-c", smoke.SCRIPT, "smoke", mode, tmp_path / "resolv.conf"]
+    command = [shutil.which("sh"), "-c", smoke.SMOKE, "smoke", mode, tmp_path / "resolv.conf"]
     assert subprocess.call(command, env={"PATH": str(tmp_path)}) == code
 
 

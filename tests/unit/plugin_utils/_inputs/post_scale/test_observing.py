@@ -6,9 +6,10 @@ from unittest.mock import Mock
 import pytest
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.api import ApiError, Failure
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.smoke import SmokeQuestion, run_smoke
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import pod_from
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.model import TrialQuestion
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.running import run_trial
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs import cluster
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale.expectation import expect, spec_of
@@ -72,7 +73,13 @@ def test_a_server_that_is_back_may_refuse_for_a_moment(retry, refusals, answer):
     assert retry(["unreachable", *["forbidden"] * refusals], 600) == answer
 
 
-DENIED, JOB = ApiError("forbidden", "no"), {"metadata": {"name": "job", "uid": "1"}}
+DENIED, JOB = (
+    ApiError("forbidden", "no"),
+    {
+        "metadata": {"name": "job", "uid": "1", "labels": {"scaleguard.kube/smoke": "run"}},
+        "spec": {"activeDeadlineSeconds": 9},
+    },
+)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +88,11 @@ DENIED, JOB = ApiError("forbidden", "no"), {"metadata": {"name": "job", "uid": "
 )
 def test_pods_that_were_denied_are_not_left_behind(replies, deletions, left):
     api = Mock(
-        timeout=60, items=Mock(return_value=()), create=Mock(side_effect=replies), delete=Mock(side_effect=DENIED)
+        timeout=60,
+        items=Mock(return_value=()),
+        pages=Mock(side_effect=DENIED),
+        create=Mock(side_effect=replies),
+        delete=Mock(side_effect=DENIED),
     )
-    smoke = run_smoke(api, SmokeQuestion("run", {"w1": "busybox"}, lifetime=60))
+    smoke = run_trial(api, TrialQuestion("run", {"w1": "busybox"}))
     assert (list(smoke.refused), api.delete.call_count, smoke.left) == (["w1"], deletions, left)

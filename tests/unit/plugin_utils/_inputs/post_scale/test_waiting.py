@@ -8,12 +8,12 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster im
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale import waiting
 
 
-def test_a_host_whose_name_looks_like_a_token_is_named(monkeypatch):
+def test_a_host_whose_name_looks_like_a_token_is_named():
     hosts, lines = {"w1": "worker.internalcluster1"}, []
-    monkeypatch.setattr(waiting, "say", lines.append)
     cluster = Cluster(None, Settings(), (), None)
     cluster.ask = lambda *_, **__: Arrivals(0)
-    run = SimpleNamespace(cluster=cluster, settings=lambda host=None: Settings())
+    remote = SimpleNamespace(progress=SimpleNamespace(tell=lines.append))
+    run = SimpleNamespace(cluster=cluster, remote=remote, settings=lambda host=None: Settings())
     watcher = SimpleNamespace(suspects=(), hopeless=set(), collect=lambda *_, **__: None)
     watcher.send = watcher.hopeless.update
 
