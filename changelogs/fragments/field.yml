@@ -27,3 +27,5 @@ bugfixes:
   - pre_scale - ``host.runtime`` fails on a snapshotter for which containerd 2.1 cannot unpack images, and post_scale names that cause.
   - post_scale - a kubelet that keeps exiting is no longer blamed on the missing CNI configuration.
   - post_scale - ``node.smoke`` names a pod address of another network, with the cause ``other_cni``.
+  - All playbooks - where ``admin.conf`` leads to a dead API server, the cluster is read at the control-plane host's own. A read that stalls is repeated once.
+  - pre_scale - ``cluster.health`` warns with ``dns_down`` if no pod of cluster DNS is Ready.

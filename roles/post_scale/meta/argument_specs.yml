@@ -32,7 +32,8 @@ argument_specs:
         type: raw
       scaleguard_smoke_image:
         description:
-          - An image with C(sh), C(nc) and C(nslookup), such as busybox, from which one pod is run on each node.
+          - The image of the test pods, such as busybox. V(auto) takes one that the node has, and V(none) starts no pod.
+          - The playbook C(scale), and a node in quarantine, have V(auto) by default.
           - The pods are removed afterwards, and are not created in check mode.
         type: str
       scaleguard_quarantine:

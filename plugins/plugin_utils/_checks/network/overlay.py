@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
+from ....module_utils._core.findings import Finding, Status, passed, problem
 from ..._engine.checks import check
 from ..._inputs.pre_scale.overlay import Crossing, Overlay
 
@@ -29,7 +29,8 @@ def overlay(crossing: Crossing, way: Overlay) -> Iterator[Finding]:
     is_certain = way.plugin.names.isdisjoint(_SELF_RELIANT)
     status, would = (Status.FAIL, "would") if is_certain else (Status.WARN, "may")
     if crossing.doubt:
-        yield skipped("not_decided", f"{subject} was not tried: {crossing.doubt}", subject=subject)
+        message = f"{subject} was not tried: {crossing.doubt}"
+        yield problem(Status.WARN, "not_decided", message, fix="run again, with fewer --forks", subject=subject)
     elif lost:
         where = f"between the host and {peer}" if len(lost) > 1 else lost[0]
         message = f"{subject} is dropped {where}, so pods {would} reach no other node through {way.tunnel.device}"

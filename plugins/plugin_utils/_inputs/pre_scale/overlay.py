@@ -131,7 +131,7 @@ def _crossing(
     if isinstance(peer, Unreachable):
         return Crossing(size, doubt=f"{way.peer} could not be asked: {peer.message}")
     if not (own.is_root and peer.is_root):
-        return Crossing(size, doubt="it needs root on both hosts")
+        raise MissingError(skipped("not_root", "the tunnel's packets can be seen only by root, on both hosts"))
     inward, outward = own.largest.get(way.address, 0), peer.largest.get(address, 0)
     overlap = min(own.ended, peer.ended) - max(own.started, peer.started)
     is_whole = inward == size and (outward == size or not way.admits_strangers)

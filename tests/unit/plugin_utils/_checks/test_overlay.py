@@ -20,7 +20,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.
         ("flannel", Crossing(1500, 1500, 1500), "pass "),
         ("flannel", Crossing(1500, 1500, 0), "fail dropped"),
         ("flannel", Crossing(1500, 1400, 1500), "fail path_mtu"),
-        ("flannel", Crossing(1500, 0, 0, "it needs root"), "skip not_decided"),
+        ("flannel", Crossing(1500, 0, 0, "cp1 could not be asked"), "warn not_decided"),
         ("calico", Crossing(1500, 1500), "pass "),
         ("calico", Crossing(1500, 0), "warn dropped"),
     ],
