@@ -29,3 +29,4 @@ bugfixes:
   - post_scale - ``node.smoke`` names a pod address of another network, with the cause ``other_cni``.
   - All playbooks - where ``admin.conf`` leads to a dead API server, the cluster is read at the control-plane host's own. A read that stalls is repeated once.
   - pre_scale - ``cluster.health`` warns with ``dns_down`` if no pod of cluster DNS is Ready.
+  - post_scale - for a host with no kubelet it names what stops ``scale.yml`` before that is installed.

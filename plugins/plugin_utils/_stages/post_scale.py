@@ -16,6 +16,7 @@ from .._plan.kubespray.checkout import Kubespray
 from .._report.as_json import stats
 from .._report.handover import after_post_scale
 from .._report.model import Outcome, Report
+from .before_the_kubelet import with_reasons
 from .stage import Findings, Stage
 
 
@@ -29,12 +30,17 @@ def outcome(run: Run, findings: Findings, observed: Observations) -> Outcome:
     return Outcome(hosts, findings, about, changes, names=observed.node_names)
 
 
-def end_quarantine(run: Run, observed: Observations, report: Report) -> Mapping[object, object]:
+def follow_up(run: Run, observed: Observations, report: Report) -> Mapping[object, object]:
+    changed = _quarantine_ended(run, observed, report) or with_reasons(run, observed)
+    return {Observations: changed} if changed else {}
+
+
+def _quarantine_ended(run: Run, observed: Observations, report: Report) -> Observations | None:
     """The report has the user's policy and own findings in it, so only that can say who has passed."""
     failed_hosts = set(report.failed_hosts)
     failed = {name for name, host in observed.subjects.items() if host in failed_hosts}
     held = decide(run, observed.quarantine, observed.seen, observed.hosts, failed) if observed.seen else None
-    return {Observations: replace(observed, quarantine=held)} if held else {}
+    return replace(observed, quarantine=held) if held else None
 
 
 def finish(run: Run, report: Report) -> Mapping[str, object]:
@@ -58,7 +64,7 @@ STAGE = Stage(
     ),
     outcome=outcome,
     first=(Kubespray, Observations),
-    follow_up=end_quarantine,
+    follow_up=follow_up,
     finish=finish,
     refused=_end_scale,
 )

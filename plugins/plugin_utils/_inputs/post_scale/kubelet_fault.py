@@ -15,6 +15,12 @@ from ....module_utils._probes.host.kubelet import Kubelet
 from ..._engine.remote import Unreachable
 from ..certificates import is_foreign
 
+NOT_INSTALLED = stopped(
+    "kubelet_not_installed",
+    "the host has no kubelet service",
+    "",
+    "run scale.yml for this host; if it did run, it failed before it installed the kubelet",
+)
 _NEEDS_A_PERSON = frozenset(
     {
         *("kubelet_not_installed", "kubelet_stopped", "never_joined", "token_refused", "other_cluster", "other_name"),
@@ -48,8 +54,7 @@ def _fault(name: str, kubelet: Kubelet, cluster_ca: str) -> Finding | None:
             symptom.cause, f"the host has not joined, as {symptom.meaning}", "", f"{symptom.fix}; then run again"
         )
     if not kubelet.unit.installed:
-        fix = "run scale.yml for this host; if it did run, it failed before it installed the kubelet"
-        return stopped("kubelet_not_installed", "the host has no kubelet service", "", fix)
+        return NOT_INSTALLED
     if kubelet.ca and is_foreign(kubelet.ca, cluster_ca):
         fix = "remove the host from that cluster, reset it (reset.yml, or kubeadm reset), and join it again"
         detail = f"its kubelet.conf trusts another CA, at {kubelet.server}; scale.yml skips the join of such a host"

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible import processes
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible import processes, progress
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.processes import Pool
 from tests.lab.process import wait_until
 
@@ -98,3 +98,12 @@ def test_no_job_outlives_its_parent(monkeypatch):
     multiprocessing.get_context("fork").Process(target=parent).start()
     os.close(writer)
     assert select.select([reader], [], [], 60)[0]
+
+
+def test_a_long_wait_says_for_whom(monkeypatch):
+    lines = []
+    monkeypatch.setattr(progress, "say", lines.append)
+    monkeypatch.setattr(progress, "_FIRST", 0)
+    pool = Pool(2, progress.Progress("pre_scale").tick)
+    assert pool.submit(lambda: time.sleep(0.5), seconds=60, late="late", host="worker6").result() is None
+    assert [line.rpartition(": ")[2] for line in lines] == ["waiting for worker6"]
