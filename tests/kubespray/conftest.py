@@ -1,5 +1,6 @@
 """The host lab that kubespray built. Tests share it, so each removes the hosts that it added."""
 
+import os
 from collections.abc import Iterator
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from tests.lab.hosts import Lab, down, up
 from tests.lab.kubespray import export
 
-LAB, RELEASE = "kubespray", "v2.31.0"
+LAB, RELEASE = os.environ.get("SCALEGUARD_LAB", "kubespray"), "v2.31.0"
 
 
 @pytest.fixture(scope="session")

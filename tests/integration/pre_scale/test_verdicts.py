@@ -199,3 +199,16 @@ def test_a_host_without_python_and_a_null_token_are_still_judged(site):
         ("token.format", "fail", "malformed"),
     }
     assert report.statuses("artifact.file") == {"skip"}
+
+
+def test_cluster_dns_without_a_ready_pod_warns(site, cluster):
+    pods = "/api/v1/namespaces/kube-system/pods"
+    spec = {"containers": [{"name": "coredns", "image": "coredns"}]}
+    cluster.api.request(
+        "POST", pods, {"metadata": {"name": "coredns", "labels": {"k8s-app": "kube-dns"}}, "spec": spec}
+    )
+    try:
+        run, report = site.pre_scale("--limit=worker6")
+    finally:
+        cluster.api.request("DELETE", f"{pods}/coredns?gracePeriodSeconds=0")
+    assert (run.exit_code, report.problems) == (0, {("cluster.health", "warn", "dns_down")}), run.output
