@@ -38,9 +38,11 @@ class CallbackModule(CallbackBase):
                 self._conclude({})
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        if self._is_in_kubespray and not ignore_errors:
-            # They have been public since ansible-core 2.19.
-            host, task = (getattr(result, name, None) or getattr(result, f"_{name}") for name in ("host", "task"))
+        # They have been public since ansible-core 2.19.
+        host, task = (getattr(result, name, None) or getattr(result, f"_{name}") for name in ("host", "task"))
+        if not self._is_in_kubespray:  # the host has come this far, so an earlier failure was rescued
+            self._failures.pop(host.get_name(), None)
+        elif not ignore_errors:
             self._failures[host.get_name()] = task.get_name()
 
     def v2_runner_on_unreachable(self, result: Any) -> None:

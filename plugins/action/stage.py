@@ -18,7 +18,7 @@ from ..module_utils._core.findings import Finding
 from ..module_utils._core.redaction import redact
 from ..plugin_utils._ansible.dynamic_groups import gained_by
 from ..plugin_utils._ansible.inventory import Inventory
-from ..plugin_utils._ansible.once import once_for_the_play
+from ..plugin_utils._ansible.once import once_for_the_play, one_failure_skips_a_rescue
 from ..plugin_utils._ansible.private_modules import private_module
 from ..plugin_utils._ansible.self_test import broken_parts
 from ..plugin_utils._engine.engine import Engine
@@ -75,7 +75,8 @@ class ActionModule(ActionBase):
                 raise
             added = engine.call(finish, {Report: report, Gate: gate}) if finish else {}
         groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
-        return {**_result(report, gate), "groups": groups, **added}
+        blamed = report.failed_hosts if gate.stop and not one_failure_skips_a_rescue(self._task) else []
+        return {**_result(report, gate), "blamed": blamed, "groups": groups, **added}
 
     def _start(self) -> Run:
         arguments = self._task.args
@@ -140,6 +141,6 @@ def _result(report: Report, gate: Gate) -> Result:
         "stop": gate.stop,
         "why": next(iter(refused), "The summary above says why."),
         "dropped": list(gate.dropped),
-        "blamed": report.failed_hosts if gate.stop else [],
+        "blamed": [],
         **stats(report),
     }

@@ -177,6 +177,16 @@ def test_a_worker_that_scale_yml_loses_is_still_judged(operator, will_join):
     assert operator.results["worker7"] == ("fail", "kubespray_failed")
 
 
+def test_a_failure_that_kubespray_rescues_is_not_blamed(operator):
+    rescued = {"block": [{"fail": None}], "rescue": [{"debug": None}]}
+    (operator.checkout / "scale.yml").write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [rescued]}])
+    )
+    operator.site.variables["scaleguard_ready_timeout"] = 1
+    run = operator.run("--limit", "worker6")
+    assert operator.results == {"worker6": ("fail", "not_joined")}, run.output
+
+
 def test_a_run_that_kubespray_ends_names_the_task_and_does_not_pass(operator):
     rescued = {"block": [{"name": "Try", "fail": None}], "rescue": [{"debug": None}]}
     loss = {"name": "Join", "fail": {"msg": "lost"}, "when": "inventory_hostname == 'worker7'"}

@@ -14,6 +14,7 @@ from typing import Any
 from ansible.playbook.task import Task
 
 from .controller import run_directory
+from .self_test import CORE
 from .template_inputs import ANYTHING, names_in
 
 Result = dict[str, Any]
@@ -42,6 +43,16 @@ def once_for_the_play(task: Task, task_vars: Mapping[str, Any], work: Callable[[
         file.truncate(0)
         json.dump(shared, file)
     return result
+
+
+def one_failure_skips_a_rescue(task: Task) -> bool:
+    """Up to core 2.16, any_errors_fatal ends the play at once unless every host has failed."""
+    if tuple(map(int, CORE.split(".")[:2])) > (2, 16):
+        return False
+    step: Any = task
+    while step is not None and not (getattr(step, "rescue", None) or getattr(step, "always", None)):
+        step = step._parent
+    return step is not None
 
 
 def _places(step: Any) -> Iterator[str]:

@@ -94,3 +94,14 @@ def test_the_installed_collection_works(site, install):
     run, report = site.pre_scale("--limit=worker6", collections=install(site.directory / "collections"))
     assert (run.exit_code, report.verdict) == (0, "pass"), run.output
     assert report.document["collection_version"] == "1.0.0"
+
+
+def test_a_rescue_around_the_role_runs_when_one_of_two_hosts_is_blocked(site):
+    site.workers["worker7"]["scaleguard_extra_findings"] = [{"check": "site.rack", "status": "fail", "message": "no"}]
+    block = {
+        "block": [{"import_role": {"name": "scaleguard.kube.pre_scale"}}],
+        "rescue": [{"debug": {"msg": "Tell us"}}],
+    }
+    (site.directory / "site.json").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [block]}]))
+    run = site.run(site.directory / "site.json", "--limit=worker6,worker7")
+    assert run.stdout.count('"msg": "Tell us"') == 2, run.output

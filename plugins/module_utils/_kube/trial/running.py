@@ -85,7 +85,7 @@ def _start(objects: Objects, groups: Sequence[Group], *, with_dns: bool) -> list
     trials = [GroupTrial(objects, number, group, with_dns=with_dns) for number, group in enumerate(groups)]
     objects.create_pods({role: order for each in trials for role, order in each.listeners().items()})
     for each in trials:
-        each.create_service()
+        each.create_services()
     return trials
 
 

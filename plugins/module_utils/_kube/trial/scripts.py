@@ -53,18 +53,17 @@ patiently() {{ until "$@" >/dev/null 2>&1; do [ "$(date +%s)" -lt $end ] || retu
 send() {{ timeout 2 $busybox nc "$address" {PORT} -e sh -c "$talk" talk "$@"; }}
 send_full() {{ send $((mtu - headers)) $((3 * mtu)); }}
 largest() {{
-  low={SMALLEST} high=$((mtu + 1))
+  low={SMALLEST} high=$mtu
   while [ $((high - low)) -gt 1 ]; do
     middle=$(((low + high) / 2))
-    if send $((middle - headers)) 2>/dev/null; then low=$middle; else high=$middle; fi
+    if send $((middle - headers)); then low=$middle; else high=$middle; fi
   done
   echo $low
 }}
 pod() {{
   case $address in *:*) headers=73 ;; *) headers=53 ;; esac
   patiently send 1 || return
-  send_full || send_full || send_full || {{ largest; return; }}
-  echo yes
+  if send_full || send_full || send_full || {{ size=$(largest); send_full; }}; then echo yes; else echo $size; fi
 }}
 dns() {{
   command -v nslookup >/dev/null || {{ echo untried; return; }}

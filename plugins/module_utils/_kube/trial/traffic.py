@@ -4,7 +4,7 @@
 """Has pods on new nodes and on old ones call each other.
 
 A pod's address is known only once it runs. So first a pod listens on each node, and then another on each node calls.
-A pod on an old node also calls the one beside it, which tells a policy that stops all test pods from a broken node.
+Each also calls the one beside it, which tells a policy that stops all test pods from a broken node.
 """
 
 from __future__ import annotations
@@ -39,7 +39,8 @@ class GroupTrial:
         self._number, self._waiting = number, list(group.members)
         self._callers: dict[str, list[Call]] = {}
         """By role: the calls that the pod was given."""
-        self._service: Sequence[str] = ()
+        self._services: dict[str, Sequence[str]] = {}
+        """Their addresses, by the node of the back end."""
         self._member_since = self._peer_since = 0.0
         self._end = 0.0
         self.no_service: Failure | None = None
@@ -47,9 +48,9 @@ class GroupTrial:
     def listeners(self) -> dict[str, Order]:
         return {role: (node, self._group.images[node], [scripts.LISTEN]) for node, role in self._listeners.items()}
 
-    def create_service(self) -> None:
+    def create_services(self) -> None:
         try:
-            self._service = self._objects.create_service(self._listeners[self._group.peers[0]])
+            self._services = {peer: self._objects.create_service(self._listeners[peer]) for peer in self._group.peers}
         except ApiError as error:
             self.no_service = error.failure
 
@@ -119,7 +120,7 @@ class GroupTrial:
     def _call(self, members: list[str], peers: list[str]) -> None:
         orders: dict[str, Order] = {}
         for node in dict.fromkeys((*members, *peers)):
-            targets = dict.fromkeys((*members, *peers)) if node in peers else peers
+            targets = dict.fromkeys((*members, *peers) if node in peers else (node, *peers))
             calls = dict(self._calls(node, list(targets), peers))
             role = f"call-{self._number}-{len(self._callers)}"
             self._callers[role] = list(calls.values())
@@ -132,9 +133,9 @@ class GroupTrial:
         for target in targets:
             for address in self._objects.pods[self._listeners[target]].addresses:
                 yield address, Call(node, Kind.POD, target, ip_address(address).version)
-        if self._group.peers[0] in peers:
-            for address in self._service:
-                yield address, Call(node, Kind.SERVICE, self._group.peers[0], ip_address(address).version)
+        for peer in peers:
+            for address in self._services.get(peer, ()):
+                yield address, Call(node, Kind.SERVICE, peer, ip_address(address).version)
         for kind in (Kind.API, Kind.DNS) if self._with_dns else (Kind.API,):
             yield kind.value, Call(node, kind)
 

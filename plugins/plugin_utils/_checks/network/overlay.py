@@ -26,7 +26,7 @@ def overlay(crossing: Crossing, way: Overlay) -> Iterator[Finding]:
     seen = {f"from {peer} to the host": crossing.inward, f"from the host to {peer}": crossing.outward}
     short = {direction: size for direction, size in seen.items() if size is not None and size < crossing.size}
     lost = [direction for direction, size in short.items() if not size]
-    is_certain = way.plugin.names.isdisjoint(_SELF_RELIANT)
+    is_certain = way.plugin.names.isdisjoint(_SELF_RELIANT) and not way.routes_directly
     status, would = (Status.FAIL, "would") if is_certain else (Status.WARN, "may")
     if crossing.doubt:
         message = f"{subject} was not tried: {crossing.doubt}"

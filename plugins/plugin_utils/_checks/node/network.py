@@ -47,8 +47,11 @@ def network(state: ReadyNode | None, trial: Trial | None, tried: Tried | None, p
     if pod is None or not pod.address or pod.phase == "Pending":
         yield skipped("no_pod", "pod traffic was not tried, as no pod was started on the node")
         return
+    # Whoever names an image may have done so before this check existed, and their runs must go on passing.
+    needs_proof = tried.is_held or (tried.is_auto and not tried.is_unasked)
     for finding in _findings(node, trial, plugin):
-        is_lowered = tried.is_unasked and (finding.status is Status.UNKNOWN or finding.evidence.get("whole_cluster"))
+        is_excused = finding.status is Status.UNKNOWN and not needs_proof
+        is_lowered = is_excused or (tried.is_unasked and finding.evidence.get("whole_cluster"))
         status = Status.WARN if is_lowered else finding.status
         yield replace(finding, status=status, root=finding.root or (finding.message if finding.fix else ""))
 
@@ -198,11 +201,14 @@ def _of_service(node: str, working: Sequence[str], traffic: Traffic) -> Iterator
         message = f"pods reach each other, but no Service could be created to try: {quoted(refusal.message)}"
         fix = f"allow Services in the namespace {NAMESPACE} (docs/security.md)"
         yield problem(Status.WARN, "service_refused", message, fix=fix)
-    calls = (each for each in traffic.calls_from(node, Kind.SERVICE) if each.target in (node, *working))
+    calls = [each for each in traffic.calls_from(node, Kind.SERVICE) if each.target in (node, *working)]
+    if not (calls or refusal):
+        yield problem(
+            Status.WARN, "no_test_pod", "pods reach each other, but no Service was tried", fix="run this again"
+        )
     for call in [each for each in calls if not each.works and each.family in _families(node, traffic)][:1]:
-        theirs = [
-            each for peer in working for each in traffic.calls_from(peer, Kind.SERVICE) if each.family == call.family
-        ]
+        of_peers = (each for peer in working for each in traffic.calls_from(peer, Kind.SERVICE))
+        theirs = [each for each in of_peers if (each.target, each.family) == (call.target, call.family)]
         is_everywhere = bool(theirs) and not any(each.works for each in theirs)
         message = f"a pod reaches one on {call.target} by its address, but not through an IPv{call.family} Service"
         message += "; nor do pods on the old nodes" if is_everywhere else ""
@@ -211,7 +217,10 @@ def _of_service(node: str, working: Sequence[str], traffic: Traffic) -> Iterator
 
 
 def _of_dns(node: str, trial: Trial) -> Iterator[Finding]:
-    if all(each.connected for each in trial.traffic.calls_from(node, Kind.DNS)):
+    calls = trial.traffic.calls_from(node, Kind.DNS)
+    if trial.with_dns and not calls:
+        yield problem(Status.WARN, "unfit_image", "DNS was not tried, as the image has no nslookup", fix=_BUSYBOX)
+    if all(each.connected for each in calls):
         return
     if not fails_elsewhere(node, Kind.DNS, trial):
         fix = "allow port 53 from the node's pods, and check the kubelet's clusterDNS and any DNS cache on the node"

@@ -14,7 +14,7 @@ from ....module_utils._core.excerpts import quoted
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ....module_utils._kube.arrival.use import NodeReadings
 from ....module_utils._kube.pods import Pod
-from ....module_utils._kube.trial.model import NAMESPACE, Kind, Trial
+from ....module_utils._kube.trial.model import LABEL, NAMESPACE, Kind, Trial
 from ....module_utils._kube.trial.scripts import NO_DNS, NO_SERVICE, NO_TOOL
 from ..._engine.checks import check, part_of
 from ..._inputs.post_scale.nodes import CheckMode, ReadyNode, Tried
@@ -57,7 +57,8 @@ def smoke(
     node = state.node.name
     if trial and tried:
         finding = _of_trial(node, trial, network)
-        is_no_verdict = finding.status is Status.UNKNOWN or finding.evidence.get("whole_cluster")
+        is_untried = finding.status is Status.UNKNOWN and (not tried.is_held or finding.cause == "no_known_image")
+        is_no_verdict = is_untried or finding.evidence.get("whole_cluster")
         yield replace(finding, status=Status.WARN) if is_no_verdict and tried.is_unasked and tried.is_auto else finding
     elif check_mode:
         yield skipped("check_mode", "pod start-up was not tried, as no pod is created in check mode")
@@ -74,11 +75,19 @@ def _of_trial(node: str, trial: Trial, network: Sequence[Finding]) -> Finding:
         message = "no pod was tried, as no node reports an image that would do"
         return problem(Status.UNKNOWN, "no_known_image", message, fix=_BUSYBOX)
     pod, image = trial.pods[node], trial.images[node]
+    # The calling pod starts later and tries for longer, so it outlasts rules and routes that are still on their way.
+    later = [each for kind in (Kind.API, Kind.DNS) for each in trial.traffic.calls_from(node, kind)]
+    if pod.exit_code in _EXITS and len(later) > trial.with_dns and all(each.connected for each in later):
+        pod = replace(pod, phase="Succeeded", exit_code=0)
     if pod.exit_code in _EXITS:
         finding = _unanswered(node, pod, trial)
         # The other check has looked closer, and the console shows the two as one.
         closer = next((each for each in network if each.root and each.cause in (finding.cause, *_CUT_OFF)), None)
         return replace(finding, root=closer.root, fix=closer.fix) if closer else finding
+    if pod.reason == "NodeAffinity":
+        message = "an admission rule has given the smoke pod a node selector that this node does not match"
+        fix = f"exempt the pods with the label {LABEL} in the namespace {NAMESPACE} from that rule"
+        return problem(Status.UNKNOWN, "pod_refused", message, fix=fix)
     said = "".join((pod.message, *trial.warnings.get(str(pod), ())))
     is_unfit = pod.exit_code == NO_TOOL or '"sh": executable file not found' in said
     if pod.phase == "Succeeded" and image.has_shell:

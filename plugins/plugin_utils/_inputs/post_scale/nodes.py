@@ -34,7 +34,10 @@ class Tried:
     """How pods came to be tried on the node."""
 
     is_unasked: bool
+    """As part of the playbook scale, or of the quarantine."""
     is_auto: bool
+    is_held: bool
+    """Whether the node leaves the quarantine if it passes. Then what could not be tried must not pass."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,9 @@ def check_mode(name: NodeName, observed: Observations) -> CheckMode:
 def tried(name: NodeName, observed: Observations) -> Tried:
     if name not in observed.tried:
         raise MissingError
-    return Tried(name in observed.unasked, observed.tried[name] == AUTO)
+    return Tried(
+        name in observed.unasked, observed.tried[name] == AUTO, name in observed.quarantine.wanted & observed.unasked
+    )
 
 
 @provides

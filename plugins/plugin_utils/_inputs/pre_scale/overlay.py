@@ -18,6 +18,7 @@ from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.tunnels import Tunnel
 from ....module_utils._probes.overlay import Exchange, ExchangeQuestion, exchange
 from ..._ansible.controller import forks
+from ..._ansible.variables import flag
 from ..._engine.inputs import Each, Host, MissingError, Wanted, provides
 from ..._engine.remote import Unreachable
 from ..pod_plugin import PodPlugin, pod_plugin
@@ -42,6 +43,8 @@ class Overlay:
     tunnel: Tunnel
     size: int
     """That of a pod's largest packet, in the tunnel."""
+    routes_directly: bool = False
+    """Whether flannel leaves the tunnel out within a subnet."""
 
     @property
     def admits_strangers(self) -> bool:
@@ -60,6 +63,10 @@ class Crossing:
     doubt: str = ""
     """Why packets may have been missed that were not dropped."""
 
+    @property
+    def is_whole(self) -> bool:
+        return self.inward == self.size and self.outward in (None, self.size)
+
 
 @provides
 def overlay(
@@ -76,14 +83,15 @@ def overlay(
     headers = (20 if ip_address(address).version == 4 else 40) + (30 if tunnel.port else 0)
     # A tunnel without an address serves all peers, and its MTU is not that of the pods.
     size = min(tunnel.mtu + headers, peer.link.mtu) if tunnel.addresses else peer.link.mtu
-    return Overlay(peer.name, address, plugin, tunnel, size)
+    is_direct = flag(run.planner.as_member(peer.name).optional("flannel_vxlan_direct_routing", False))
+    return Overlay(peer.name, address, plugin, tunnel, size, is_direct)
 
 
 @provides
 def crossings(
     run: Run, way: Overlay, addresses: Each[NodeAddress], links: Each[Link], wanted: Each[Wanted]
 ) -> Mapping[str, Crossing]:
-    """The hosts of a batch must all be running while the peer is."""
+    """The hosts of a batch must all be running while the peer is. A loss counts only when it is seen twice."""
     family = ip_address(way.address).version
     hosts = [
         host
@@ -91,11 +99,11 @@ def crossings(
         if Crossing in wanted[host] and addresses[host] != way.address and ip_address(addresses[host]).version == family
     ]
     found: dict[str, Crossing] = {}
-    for window in (_WINDOW, 2 * _WINDOW):
-        todo = [host for host in hosts if host not in found or found[host].doubt]
+    for _attempt in range(2):
+        todo = [host for host in hosts if host not in found or not found[host].is_whole]
         for start in range(0, len(todo), forks()):
             batch = {host: (addresses[host], min(way.size, links[host].mtu)) for host in todo[start : start + forks()]}
-            found |= _cross(run, way, batch, window)
+            found |= _cross(run, way, batch)
     return found
 
 
@@ -106,14 +114,14 @@ def crossing(host: Host, _link: Link, found: Mapping[str, Crossing]) -> Crossing
     return found[host]
 
 
-def _cross(run: Run, way: Overlay, batch: Mapping[str, tuple[str, int]], seconds: float) -> dict[str, Crossing]:
+def _cross(run: Run, way: Overlay, batch: Mapping[str, tuple[str, int]]) -> dict[str, Crossing]:
     """`batch` has each host's address and full size."""
-    question = ExchangeQuestion(secrets.token_hex(8), way.address, way.tunnel.port, dict(batch.values()), seconds)
-    of_peer = run.remote.ask(way.peer, exchange, question, seconds=seconds)
+    question = ExchangeQuestion(secrets.token_hex(8), way.address, way.tunnel.port, dict(batch.values()), _WINDOW)
+    of_peer = run.remote.ask(way.peer, exchange, question, seconds=_WINDOW)
     calls = {}
     for host, (address, size) in batch.items():
         own = replace(question, address=address, sizes={way.address: size}, is_answered=way.admits_strangers)
-        calls[host] = run.remote.ask(host, exchange, own, seconds=seconds)
+        calls[host] = run.remote.ask(host, exchange, own, seconds=_WINDOW)
     answers = {host: call.answer() for host, call in calls.items()}
     if not way.admits_strangers:
         heard = {host: each.largest.get(way.address) for host, each in answers.items() if isinstance(each, Exchange)}
@@ -134,6 +142,6 @@ def _crossing(
         raise MissingError(skipped("not_root", "the tunnel's packets can be seen only by root, on both hosts"))
     inward, outward = own.largest.get(way.address, 0), peer.largest.get(address, 0)
     overlap = min(own.ended, peer.ended) - max(own.started, peer.started)
-    is_whole = inward == size and (outward == size or not way.admits_strangers)
-    doubt = "" if is_whole or overlap >= _OVERLAP else "by their clocks, the two hosts were not asked at the same time"
-    return Crossing(size, inward, outward if way.admits_strangers else None, doubt)
+    seen = Crossing(size, inward, outward if way.admits_strangers else None)
+    doubt = "by their clocks, the two hosts were not asked at the same time"
+    return seen if seen.is_whole or overlap >= _OVERLAP else replace(seen, doubt=doubt)

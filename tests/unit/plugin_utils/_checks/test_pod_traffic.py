@@ -15,6 +15,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.model 
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.trial.scripts import NO_DNS, NO_SERVICE, NO_TOOL
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tunnels import Tunnel
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pod_plugin import PodPlugin
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale.quarantine import Quarantine
 from tests.unit.plugin_utils._checks.test_node_checks import judge, observed
 
 NODES = ("w1", "a", "b")
@@ -26,7 +27,7 @@ PAUSE = Image("pause", has_shell=False, is_chosen=True)
 
 def trial(lost=lambda call: False, small=lambda call: False, *, smoke=None, image=BUSYBOX, traffic=None, **fields):
     calls = [Call(one, Kind.POD, other, family) for one, other, family in product(NODES, NODES, (4, 6))]
-    calls += [Call(node, Kind.SERVICE, "a", 4) for node in NODES]
+    calls += [Call(node, Kind.SERVICE, peer, 4) for node, peer in product(NODES, "ab")]
     calls += [Call(node, kind) for node in NODES for kind in (Kind.DNS, Kind.API)]
     calls = [replace(each, connected=not lost(each), mtu=1450, largest=1350 if small(each) else None) for each in calls]
     seen = Traffic(**{"calls": tuple(calls), "addresses": DUAL, "peers": {"w1": ("a", "b")}, **(traffic or {})})
@@ -42,10 +43,10 @@ def ended(code):
     return {"phase": "Failed", "exit_code": code}
 
 
-def findings(given, *, in_scale=False, **more):
+def findings(given, *, in_scale=False, image="auto", **more):
     changes = {
         "trial": given,
-        "tried": {"w1": "auto" if in_scale else "busybox"},
+        "tried": {"w1": image},
         "unasked": {"w1"} if in_scale else set(),
     }
     return [each for each in judge(observed(changes | more)) if each.check in ("node.network", "node.smoke")]
@@ -61,6 +62,10 @@ def is_dns(call):
     return call.kind is Kind.DNS
 
 
+def is_cut_off(call):
+    return between("w1")(call) or (is_dns(call) and call.source == "w1")
+
+
 def untried(cause):
     return {"calls": (), "idle": dict.fromkeys("ab", Failure(cause, "no"))}
 
@@ -68,7 +73,7 @@ def untried(cause):
 # The trial, what post_scale says, and what the playbook scale says if that differs.
 CASES = [
     (trial(), "", None),
-    (trial(between("w1"), smoke=ended(NO_DNS)), "fail network unreachable; fail smoke dns", None),
+    (trial(is_cut_off, smoke=ended(NO_DNS)), "fail network unreachable; fail smoke dns", None),
     (trial(lambda call: between("w1")(call) and call.target == "w1"), "fail network one_way", None),
     (trial(between("w1"), traffic={"heard": {"w1": (), "a": ("w1",)}}), "fail network one_way", None),
     (trial(between("w1"), traffic={"heard": {"a": ("w1",)}}), "fail network unreachable", None),
@@ -85,7 +90,13 @@ CASES = [
         "fail network service_unreachable",
         "warn network service_unreachable",
     ),
-    (trial(lambda call: between("a")(call) or call.kind is Kind.SERVICE), "", None),
+    (trial(lambda call: between("a")(call) or (call.kind, call.target) == (Kind.SERVICE, "a")), "", None),
+    (trial(smoke=ended(NO_SERVICE)), "", None),
+    (
+        trial(smoke={"phase": "Failed", "reason": "NodeAffinity", "address": ""}),
+        "skip network no_pod; unknown smoke pod_refused",
+        "skip network no_pod; warn smoke pod_refused",
+    ),
     (trial(traffic={"no_service": Failure("forbidden", "no")}), "warn network service_refused", None),
     (
         trial(lambda call: is_dns(call) and call.source == "w1", smoke=ended(NO_DNS), policies=POLICY),
@@ -101,7 +112,7 @@ CASES = [
     (trial(lambda call: call.kind is Kind.POD), "unknown network all_stopped", "warn network all_stopped"),
     (
         trial(
-            between("w1"),
+            is_cut_off,
             smoke={**ended(NO_DNS), "address": "10.88.0.2"},
             traffic={"addresses": {**DUAL, "w1": ("10.88.0.3",)}},
         ),
@@ -159,5 +170,11 @@ def test_the_fix_is_that_of_the_plugin(plugin, lost, words):
 
 def test_a_policy_is_named_and_a_lost_tunnel_explains_the_smoke_pod():
     assert POLICY[0] in findings(trial(lambda call: True, policies=POLICY))[0].message
-    network, smoke = findings(trial(between("w1"), smoke=ended(NO_DNS)))
+    network, smoke = findings(trial(is_cut_off, smoke=ended(NO_DNS)))
     assert (smoke.root, smoke.fix) == (network.root, network.fix)
+
+
+def test_what_could_not_be_tried_keeps_a_node_in_quarantine_and_only_warns_for_a_named_image():
+    given = trial(traffic=untried("pod_refused"))
+    assert summary(findings(given, in_scale=True, quarantine=Quarantine({"w1"}))) == "unknown network pod_refused"
+    assert summary(findings(given, image="busybox")) == "warn network pod_refused"
