@@ -36,6 +36,41 @@ resource "terraform_data" "cluster" {
 }
 """
 
+MAIN_BICEP = """
+param clusterName string = 'sample'
+param extra object = { name: 'spare', count: 1 }
+@secure()
+param password string = ''
+var system = { name: 'system', count: 3 }
+module aks 'aks.bicep' = {
+  name: 'aks'
+  params: { name: clusterName, pools: [system, { name: extra.name, count: extra.count }], password: password }
+}
+"""
+AKS_BICEP = """
+param name string
+param pools { name: string, count: int }[]
+@secure()
+param password string
+var own = 'batch'
+resource cluster 'Microsoft.ContainerService/managedClusters@2024-02-01' = {
+  name: name
+  location: resourceGroup().location
+  properties: { agentPoolProfiles: pools, windowsProfile: { adminUsername: 'admin', adminPassword: password } }
+}
+resource pool 'Microsoft.ContainerService/managedClusters/agentPools@2024-02-01' = {
+  parent: cluster
+  name: own
+  properties: { count: 2 }
+}
+"""
+BICEP_PARAMETERS = f"""
+using 'main.bicep'
+param clusterName = 'shop'
+param extra = {{ name: 'gpu', count: 2 }}
+param password = '{SECRET}'
+"""
+
 
 @pytest.fixture
 def pool_check(tmp_path):
@@ -114,6 +149,36 @@ def test_aks_pool_needs_its_own_resource(pool_check):
     corrected = pools.template(pools.aks_cluster("system"), pools.aks_pool("gpu"))
     run, report = pool_check(pool_change=corrected, pool_current=current)
     assert (run.exit_code, report.verdict) == (0, "pass")
+
+
+def test_aks_template_that_bicep_wrote(pool_check, tmp_path):
+    (tmp_path / "main.bicep").write_text(MAIN_BICEP)
+    (tmp_path / "aks.bicep").write_text(AKS_BICEP)
+    (tmp_path / "main.bicepparam").write_text(BICEP_PARAMETERS)
+    prefix = conda.environment("bicep=0.29")
+    env = {"HOME": tmp_path, "CONDA_PREFIX": prefix, "DOTNET_ROOT": prefix / "lib/dotnet"}
+    env |= {"DOTNET_ROLL_FORWARD": "Major", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    command = [prefix / "bin/bicep", "build-params", "--no-restore", "--stdout", "main.bicepparam"]
+    built = json.loads(subprocess.run(command, cwd=tmp_path, env=env, check=True, capture_output=True).stdout)
+    files = {"pool_change": built["templateJson"], "pool_current": pools.aks_show("system")}
+
+    run, report = pool_check(**files)
+    assert report.problems == {("run.input", "fail", "bad_input")}
+    assert "is about the cluster 'sample'" in run.stdout
+    assert "az deployment group what-if" in run.stdout
+
+    run, report = pool_check(**files, pool_parameters=built["parametersJson"])
+    assert {each["subject"]: each["cause"] for each in report.of("pool.operation")} == {
+        "shop/system": "",
+        "shop/gpu": "added_inline",
+        "shop/batch": "",
+    }
+
+
+def test_aks_what_if_needs_no_other_file(pool_check):
+    run, report = pool_check(pool_change=pools.what_if(pools.predicted("Modify", ["system"], ["gpu", "system"])))
+    assert (run.exit_code, report.problems) == (2, {("pool.operation", "fail", "added_inline")})
+    assert "FAIL  pool.operation  shop/gpu\n" in run.stdout
 
 
 def test_eks_anywhere_needs_its_rows_registered_and_its_count_raised(pool_check, metal, transport):

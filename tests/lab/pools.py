@@ -10,6 +10,7 @@ Json = dict[str, Any]
 SECRET = "hunter2-0f-the-bmc"
 EKSA = "anywhere.eks.amazonaws.com"
 AKS = "Microsoft.ContainerService/managedClusters"
+AKS_ID = f"/subscriptions/0/resourceGroups/providers/providers/{AKS}/shop"
 HEADER = "hostname,bmc_ip,bmc_username,bmc_password,mac,ip_address,netmask,gateway,nameservers,labels,disk"
 
 
@@ -52,6 +53,17 @@ def aks_pool(name: str, **resource: object) -> Json:
 def template(*resources: Json, **defaults: object) -> Json:
     declared = {name: {"type": "string", "defaultValue": value} for name, value in defaults.items()}
     return {"parameters": {"cluster": {"type": "string"}, **declared}, "resources": list(resources)}
+
+
+def predicted(action: str, before: Sequence[str] | None = None, after: Sequence[str] | None = None) -> Json:
+    """What what-if says of the cluster, which has these pools."""
+    sides = {"before": before, "after": after}
+    states = {side: None if pools is None else aks_cluster(*pools, name="shop") for side, pools in sides.items()}
+    return {"resourceId": AKS_ID, "changeType": action, "delta": None, "unsupportedReason": None, **states}
+
+
+def what_if(*changes: Json, **result: object) -> Json:
+    return {"status": "Succeeded", "error": None, "changes": list(changes), "potentialChanges": None, **result}
 
 
 def eksa_cluster(control_planes: int = 1, workers: Mapping[str, int] | None = None, **spec: object) -> list[Json]:

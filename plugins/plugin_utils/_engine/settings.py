@@ -141,6 +141,7 @@ class Settings:
 
     pool_change: str = _setting("", _path)
     pool_current: str = _setting("", _path)
+    pool_parameters: str = _setting("", _path)
     hardware_csv: str = _setting("", _path)
 
 

@@ -11,12 +11,16 @@ argument_specs:
       scaleguard_pool_change:
         description:
           - The planned change, which must be given. A relative path starts at the working directory.
-          - For gridscale, the output of C(terraform show -json PLAN). For AKS, an ARM template or a request body.
-            For EKS Anywhere, the cluster's YAML.
+          - For gridscale, the output of C(terraform show -json PLAN). For AKS, the output of
+            C(az deployment group what-if --no-pretty-print), an ARM template or a request body. For EKS Anywhere, the cluster's YAML.
         type: str
       scaleguard_pool_current:
-        description: For AKS, today's cluster, as C(az aks show) or the REST API gives it.
+        description: For an AKS template or request body, today's cluster, as C(az aks show) or the REST API gives it.
         type: str
+      scaleguard_pool_parameters:
+        description: For an AKS template, the deployment's parameters file, as JSON.
+        type: str
+        version_added: 1.1.0
       scaleguard_hardware_csv:
         description: For EKS Anywhere, the C(hardware.csv) that comes with the change.
         type: str

@@ -17,5 +17,6 @@ def steps(change: Change, names: list[str], *actions: str) -> str:
     return "\n".join(("in this order", *(f"  {number}. {line}" for number, line in enumerate(lines, 1))))
 
 
-def unknown_values(change: Change, fix: str) -> Iterator[Finding]:
-    return (problem(Status.UNKNOWN, "unknown_value", gap, fix=fix, subject=change.cluster) for gap in change.gaps)
+def unknown_values(change: Change) -> Iterator[Finding]:
+    for gap in change.gaps:
+        yield problem(Status.UNKNOWN, "unknown_value", gap, fix=change.advice, subject=change.cluster)

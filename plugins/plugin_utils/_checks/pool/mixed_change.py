@@ -22,7 +22,7 @@ from ._wording import steps, unknown_values
 def mixed_change(changes: Sequence[Change]) -> Iterator[Finding]:
     for change in changes:
         if change.provider is Provider.GRIDSCALE:
-            yield from unknown_values(change, "apply what it depends on first, with -target, and plan again")
+            yield from unknown_values(change)
             yield from (_scaled_and_resized(change, name) for name in change.after)
         elif change.provider is Provider.EKS_ANYWHERE:
             yield _scaled_and_upgraded(change)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ..._engine.checks import check
-from ..._inputs.pool_check.formats.model import CONTROL_PLANE, Change, Provider
+from ..._inputs.pool_check.formats.model import CONTROL_PLANE, Change, Fate, Provider
 from ._wording import steps, unknown_values
 
 
@@ -22,7 +22,7 @@ from ._wording import steps, unknown_values
 def operation(changes: Sequence[Change]) -> Iterator[Finding]:
     for change in changes:
         if change.provider is Provider.AKS:
-            yield from unknown_values(change, "check a copy of the template with the deployment's values written in")
+            yield from unknown_values(change)
             yield from _agent_pools(change)
         elif change.provider is Provider.EKS_ANYWHERE:
             yield from _cluster_spec(change)
@@ -31,8 +31,16 @@ def operation(changes: Sequence[Change]) -> Iterator[Finding]:
 
 
 def _agent_pools(change: Change) -> Iterator[Finding]:
+    if change.fate is Fate.DELETED:
+        message = "the deployment deletes the cluster with all its pools, as it is not in the template"
+        fix = "deploy with --mode Incremental, or declare the cluster in the template"
+        yield problem(Status.FAIL, "cluster_deleted", message, fix=fix, subject=change.cluster)
+        return
+    if change.fate is Fate.CREATED:
+        yield passed("the cluster is new, so agentPoolProfiles may have any pool", subject=change.cluster)
+    yield from (passed(f"{name}: removed as its own resource", subject=change.subject(name)) for name in change.removed)
     for name, pool in change.after.items():
-        if pool.inline and name not in change.before:
+        if pool.inline and name not in change.before and change.fate is Fate.KEPT:
             message = f"{name} is new in agentPoolProfiles; AKS refuses to add a pool in an existing cluster's own PUT"
             fix = steps(
                 change,
@@ -44,9 +52,8 @@ def _agent_pools(change: Change) -> Iterator[Finding]:
             yield problem(Status.FAIL, "added_inline", message, fix=fix, subject=change.subject(name))
         else:
             yield passed(f"{name}: {change.counts(name)}", subject=change.subject(name))
-    all_named = not change.gaps and all(pool.named for pool in change.after.values())
-    if all_named and any(pool.inline for pool in change.after.values()):
-        for name in (name for name in change.before if name not in change.after):
+    if not (change.gaps or change.partial) and any(pool.inline for pool in change.after.values()):
+        for name in (name for name in change.before if name not in (*change.after, *change.removed)):
             message = (
                 f"{name} is in the cluster but not in the file; leaving it out of agentPoolProfiles removes nothing"
             )

@@ -16,7 +16,9 @@ from ..._engine.inputs import BlockedError, MissingError, provides
 from ..._engine.settings import Settings
 from ..cluster import ClusterAccess
 from ..run import Run
-from .formats.arm import is_arm, read_arm
+from .formats.aks.resources import WHAT_IF
+from .formats.aks.template import is_template, read_template
+from .formats.aks.what_if import is_what_if, read_what_if
 from .formats.documents import Field, read_documents
 from .formats.eks_anywhere import ClusterSpec, read_spec
 from .formats.hardware_csv import HardwareList, read_hardware
@@ -92,10 +94,11 @@ def changes(
     if spec:
         return [on_bare_metal()]
     found = [change for document in documents[0] for change in _changes(document, settings)]
-    if not any(change.after or change.gaps for change in found):
+    if not any(change.says_something for change in found):
         raise InputError(
             f"{settings.pool_change} holds no node pool; expected terraform show -json of a plan that keeps a"
-            " gridscale_k8s, an ARM template or request body for AKS, or the YAML of an EKS Anywhere Cluster"
+            f" gridscale_k8s; for AKS the output of {WHAT_IF}, an ARM template or a request body; or the YAML of an"
+            " EKS Anywhere Cluster"
         )
     return found
 
@@ -103,8 +106,17 @@ def changes(
 def _changes(document: Field, settings: Settings) -> Iterator[Change]:
     if document["format_version"] or document["resource_changes"]:
         yield from read_plan(document)
-    elif is_arm(document):
+    elif is_what_if(document):
+        yield from read_what_if(document)
+    elif is_template(document):
         if not settings.pool_current:
-            raise InputError("scaleguard_pool_current is not set; for AKS it names the saved output of az aks show")
-        states, _encoding = read_documents(settings.pool_current)
-        yield from read_arm(document, states[0] if states else Field(None, settings.pool_current))
+            raise InputError(
+                "scaleguard_pool_current is not set; for AKS it names the saved output of az aks show. The output of"
+                f" {WHAT_IF}, as scaleguard_pool_change, needs none"
+            )
+        parameters = _first_document(settings.pool_parameters) if settings.pool_parameters else None
+        yield from read_template(document, _first_document(settings.pool_current), parameters)
+
+
+def _first_document(path: str) -> Field:
+    return next(iter(read_documents(path)[0]), Field(None, path))

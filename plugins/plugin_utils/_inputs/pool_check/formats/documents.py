@@ -22,6 +22,8 @@ MAX_BYTES = 100 * 10**6
 MAX_SECONDS = 300
 """For a pipe, whose writer may be a program that takes its time, or may never come."""
 _DEEPEST_YAML = 200
+_LARGEST_TEMPLATE = 4 * 2**20
+"""ARM's limit."""
 
 
 @dataclass(frozen=True)
@@ -104,15 +106,16 @@ def read_documents(path: str) -> tuple[list[Field], str]:
         raise InputError(f"{path} is a binary plan, or another zip archive; run terraform show -json on it")
     try:
         text = data.decode(encoding := json.detect_encoding(data))
+        _refuse_other_forms(path, text)
         is_json = text.lstrip().startswith(("{", "//", "/*"))
-        documents = [json.loads(text)] if is_json else _load_yaml(text)
+        documents = [_load_json(text)] if is_json else _load_yaml(text)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{path}, line {error.lineno}: not valid JSON ({error.msg.removesuffix(' at')}); expected one document"
-            " without comments, as terraform show -json, bicep build and az aks show write it"
+            f"{path}, line {error.lineno}: not valid JSON ({error.msg.removesuffix(' at')}); expected one document,"
+            " as terraform show -json, bicep build and az write it"
         ) from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -126,6 +129,28 @@ def read_documents(path: str) -> tuple[list[Field], str]:
     except ValueError:
         raise InputError(f"{path} holds a value that cannot be read, such as a number of thousands of digits") from None
     return [Field(document, path) for document in documents if isinstance(document, dict)], encoding
+
+
+def _refuse_other_forms(path: str, text: str) -> None:
+    """The files that are easily taken for the right one."""
+    if path.endswith(".bicep"):
+        raise InputError(f"{path} is Bicep's source; run bicep build on it, and give the JSON")
+    if path.endswith(".bicepparam"):
+        raise InputError(f"{path} is Bicep's source; run bicep build-params on it, and give the JSON")
+    if not text.lstrip().startswith("{") and re.search(r"(?m)^\S*Resource changes: \w", text):
+        raise InputError(f"{path} is what-if's text for people; run it again with --no-pretty-print")
+
+
+def _load_json(text: str) -> object:
+    """An ARM template may have comments, and line breaks inside strings. The parser tells where a comment starts."""
+    while True:
+        try:
+            return json.loads(text, strict=False)
+        except json.JSONDecodeError as error:  # noqa: PERF203
+            comment = re.compile(r"//.*|(?s:/\*.*?\*/)").match(text, error.pos)
+            if not comment or len(text) > _LARGEST_TEMPLATE:
+                raise
+            text = text[: error.pos] + " " + "\n" * comment[0].count("\n") + text[comment.end() :]
 
 
 def _load_yaml(text: str) -> list[object]:

@@ -10,9 +10,7 @@ from dataclasses import dataclass, replace
 
 from .....module_utils._kube.eks_anywhere import GROUP, FleetQuestion, LiveCluster, fingerprint
 from .documents import Field
-from .model import CONTROL_PLANE, VERSION, Change, Hidden, Labels, Pool, Provider, Value
-
-_ROLE = "node-role.kubernetes.io/control-plane"
+from .model import CONTROL_PLANE, CONTROL_PLANE_LABEL, VERSION, Change, Hidden, Labels, Pool, Provider, Value
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,12 @@ def _pools(spec: Field, documents: Sequence[Field]) -> Iterator[tuple[str, Pool]
     # For an in-place upgrade eksctl skips its validation. That leaves the webhook, which knows only this version.
     in_place = control_plane["upgradeRolloutStrategy"]["type"].text() == "InPlace"
     shape = {VERSION: version} if in_place else _shape(version, spec["eksaVersion"].text(), image)
-    pool = Pool(control_plane["count"].number(), shape, frozenset({_ROLE}))
+    pool = Pool(control_plane["count"].number(), shape, frozenset({CONTROL_PLANE_LABEL}))
     yield CONTROL_PLANE, replace(pool, hardware=_hardware(control_plane, configs))
     for position, group in enumerate(spec["workerNodeGroupConfigurations"].elements()):
         count = group["count"] or group["autoscalingConfiguration"]["minCount"]
         shape = {} if in_place else {VERSION: group[VERSION].text() or version}
-        pool = Pool(count.number() if count else 1, shape, _labels(group["labels"]) | {f"!{_ROLE}"})
+        pool = Pool(count.number() if count else 1, shape, _labels(group["labels"]) | {f"!{CONTROL_PLANE_LABEL}"})
         name = group["name"].name() if position else group["name"].text() or "md-0"
         yield name, replace(pool, hardware=_hardware(group, configs))
 

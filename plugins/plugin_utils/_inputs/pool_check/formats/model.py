@@ -12,12 +12,21 @@ from enum import Enum
 CONTROL_PLANE = "control plane"
 """That pool's name. It has a space, which no worker group's name has."""
 VERSION = "kubernetesVersion"
+CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
 
 
 class Provider(Enum):
     GRIDSCALE = "gridscale"
     AKS = "AKS"
     EKS_ANYWHERE = "EKS Anywhere"
+
+
+class Fate(Enum):
+    """What a change does to the cluster itself."""
+
+    KEPT = "kept"
+    CREATED = "created"
+    DELETED = "deleted"
 
 
 class Unknown:
@@ -55,8 +64,6 @@ class Pool:
     """What selects its Nodes, if that can be said."""
     inline: bool = False
     """AKS: it is listed in the cluster's own agentPoolProfiles."""
-    named: bool = True
-    """AKS: the file tells its name. If not, it may stand for any of the cluster's pools."""
     hardware: tuple[Labels, ...] | None = ()
     """EKS Anywhere: the selectors of its machines; None if they are more than labels."""
 
@@ -69,10 +76,21 @@ class Change:
     after: Mapping[str, Pool]
     gaps: tuple[str, ...] = ()
     """What the file leaves open, so that `after` may lack pools."""
+    advice: str = ""
+    """How to close those gaps."""
+    partial: bool = False
+    """AKS: the deployment may have resources of single pools that the file does not name."""
+    removed: tuple[str, ...] = ()
+    """AKS: the pools whose own resource is deleted."""
+    fate: Fate = Fate.KEPT
     omits_zero: str = ""
     """gridscale: why its Terraform provider may be one that leaves a zero rocket_storage out."""
     encoding: str = "utf-8"
     """EKS Anywhere: that of the cluster's YAML."""
+
+    @property
+    def says_something(self) -> bool:
+        return bool(self.after or self.gaps or self.removed) or self.fate is not Fate.KEPT
 
     def subject(self, name: str) -> str:
         return f"{self.cluster}/{name}"

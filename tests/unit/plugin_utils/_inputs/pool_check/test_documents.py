@@ -35,7 +35,9 @@ def test_a_file_from_windows_reads_the_same(judge, encoding):
         pytest.param('{"a":' * 10**5, "nested too deeply", id="deep JSON"),
         pytest.param("- " * 10**5, "nested too deeply", id="deep YAML"),
         pytest.param(f'{{"a": {"9" * 5000}}}', "a value that cannot be read", id="long number"),
-        ("// note\n{}", "line 1: not valid JSON.*without comments"),
+        ("/* a\nnote */ {\n// another\n,}", "line 4: not valid JSON"),
+        ("{} /* open", "line 1: not valid JSON"),
+        ("Scope: /subscriptions/0\n\n\x1b[0mResource changes: 1 to modify.\n", "again with --no-pretty-print"),
         (b'{\n"a": "\xe9"}', "line 2: not UTF-8"),
         (plan([], [node_pool(cores=SECRET)]), r"after\.node_pool\[0\]\.cores is not a whole number"),
         ({"resource_changes": SECRET}, "resource_changes is not a list"),
@@ -45,6 +47,18 @@ def test_an_unusable_file_is_named_and_not_quoted(judge, content, said):
     with pytest.raises(InputError, match=f"pool_change.*{said}") as raised:
         judge(content, pool_current={"agentPoolProfiles": [{"name": "system"}]})
     assert SECRET not in str(raised.value)
+
+
+def test_comments_are_left_out_except_inside_strings(tmp_path):
+    (tmp_path / "main.json").write_text('// a\n{"a" /* b */ : // c\n ["//d", /* e\n*/ "/* f\n*/" // g\n]} // h')
+    assert documents.read_documents(str(tmp_path / "main.json"))[0][0].value == {"a": ["//d", "/* f\n*/"]}
+
+
+@pytest.mark.parametrize(("name", "command"), [("main.bicep", "build on"), ("main.bicepparam", "build-params on")])
+def test_biceps_source_is_refused_with_the_command_that_compiles_it(tmp_path, name, command):
+    (tmp_path / name).write_text("// The cluster\nparam name = 'shop'\n")
+    with pytest.raises(InputError, match=f"run bicep {command}"):
+        documents.read_documents(str(tmp_path / name))
 
 
 def test_a_missing_or_huge_file_is_refused(tmp_path):

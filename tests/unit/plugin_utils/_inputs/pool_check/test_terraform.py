@@ -88,3 +88,37 @@ def test_sensitive_values_are_compared_and_not_shown(judge, side, marked):
     result = judge(plan(*pools, **{side: marked}))
     assert result.problems == MIXED
     assert "777" not in repr(result.outcome)
+
+
+def of_release(document, **versions):
+    document["resource_changes"][0]["change"]["after"].update(versions)
+    return document
+
+
+@pytest.mark.parametrize(
+    ("constraint", "locked", "versions", "is_provider_1"),
+    [
+        *((each, "", {}, True) for each in ("~> 1.27", "1.28.2", "= 1.28.2", ">= 1.20, < 2.0.0", "< 2", "~> 1")),
+        *((each, "", {}, False) for each in (">= 1.20", "<= 2.0.0", "!= 1.27.0", "< 2.0.3")),
+        (">= 1.20", "1.28.2", {}, True),
+        ("", "", {"release": "1.29"}, True),
+        ("", "", {"release": None, "gsk_version": "1.28.9-gs1"}, True),
+        ("", "", {"release": "1.30"}, False),
+    ],
+)
+def test_provider_1_is_not_old_and_is_verified_by_all_workers(
+    judge, tmp_path, constraint, locked, versions, is_provider_1
+):
+    if locked:
+        (tmp_path / ".terraform.lock.hcl").write_text(
+            f'provider "a.test/gridscale/gridscale" {{\nversion = "{locked}"}}'
+        )
+    pools = [node_pool(rocket_storage=None)], [node_pool(rocket_storage=None, node_count=5)]
+    result = judge(of_release(plan(*pools, constraint), **versions))
+    assert result.problems == ([] if is_provider_1 else OLD)
+    selector = "!node-role.kubernetes.io/control-plane" if is_provider_1 else "gridscale.io/node-pool=web"
+    assert f"={selector}' -e scaleguard_node_count=5" in result.outcome.afterwards[0]
+
+
+def test_under_provider_1_a_pool_with_a_new_name_is_the_same_pool(judge):
+    assert judge(plan([node_pool()], [node_pool(name="other", node_count=5, cores=4)], "~> 1.27")).problems == MIXED
