@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.lab import alert_rules
+from tests.lab.collection import COLLECTION
 from tests.lab.state import CHECKOUT
 
 RULES = alert_rules.rules()
@@ -27,3 +28,9 @@ def test_the_runbook_has_an_entry_for_each_alert_and_no_other():
 def test_each_source_has_one_alert_for_its_silence(group):
     (silent,) = (rule["alert"] for rule in group["rules"] if rule["alert"].endswith("Silent"))
     assert {rule["annotations"]["silence_alert"] for rule in group["rules"] if rule["alert"] != silent} == {silent}
+
+
+def test_each_runbook_url_leads_to_that_entry_where_the_manual_installs_the_collection():
+    installed = f"file:///usr/share/ansible/collections/{COLLECTION}"
+    urls = [rule["annotations"]["runbook_url"] for rule in RULES.values()]
+    assert urls == [f"{installed}/{rule['annotations']['runbook']}" for rule in RULES.values()]

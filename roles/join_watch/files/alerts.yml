@@ -1,5 +1,6 @@
 ---
 # Alerts for nodes that fail to join. Each has an entry in the runbook, in the collection's docs/alerts.md.
+# `runbook_url` leads to the installed copy of that page, which says how to point it at a copy on the web.
 # There is one group for each source. `silence_alert` names the alert that fires when that source goes silent.
 groups:
   - name: scaleguard.join_watch
@@ -11,6 +12,7 @@ groups:
         annotations:
           summary: The host {{ $labels.name }} is in the inventory, but has not joined the cluster.
           runbook: docs/alerts.md#joinhostmissing
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinhostmissing
           silence_alert: JoinWatchSilent
 
       - alert: JoinMachineMissing
@@ -20,6 +22,7 @@ groups:
         annotations:
           summary: A {{ $labels.kind }} of {{ $labels.name }} has no Node, and its time to join is up.
           runbook: docs/alerts.md#joinmachinemissing
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinmachinemissing
           silence_alert: JoinWatchSilent
 
       - alert: JoinStuck
@@ -29,6 +32,7 @@ groups:
         annotations:
           summary: The join of {{ $labels.name }} has stopped halfway ({{ $labels.cause }}).
           runbook: docs/alerts.md#joinstuck
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinstuck
           silence_alert: JoinWatchSilent
 
       - alert: JoinTokenInvalid
@@ -38,6 +42,7 @@ groups:
         annotations:
           summary: No node of {{ $labels.name }} can join with its bootstrap token ({{ $labels.cause }}).
           runbook: docs/alerts.md#jointokeninvalid
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#jointokeninvalid
           silence_alert: JoinWatchSilent
 
       - alert: JoinChurn
@@ -47,6 +52,7 @@ groups:
         annotations:
           summary: Machines of {{ $labels.name }} are being created and discarded ({{ $labels.cause }}).
           runbook: docs/alerts.md#joinchurn
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinchurn
           silence_alert: JoinWatchSilent
 
       - alert: JoinControllerBehind
@@ -56,6 +62,7 @@ groups:
         annotations:
           summary: A change to {{ $labels.kind }} {{ $labels.name }} is not being carried out ({{ $labels.cause }}).
           runbook: docs/alerts.md#joincontrollerbehind
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joincontrollerbehind
           silence_alert: JoinWatchSilent
 
       - alert: AlertCannotFire
@@ -65,6 +72,7 @@ groups:
         annotations:
           summary: The alert {{ $labels.name }} cannot fire ({{ $labels.cause }}).
           runbook: docs/alerts.md#alertcannotfire
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#alertcannotfire
           silence_alert: JoinWatchSilent
 
       - alert: JoinWatchBlind
@@ -77,6 +85,7 @@ groups:
         annotations:
           summary: The watcher {{ $labels.watch }} cannot read all that {{ $labels.check }} needs.
           runbook: docs/alerts.md#joinwatchblind
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchblind
           silence_alert: JoinWatchSilent
 
       - alert: JoinWatchStale
@@ -86,6 +95,7 @@ groups:
         annotations:
           summary: The watcher {{ $labels.watch }} has stopped completing its passes.
           runbook: docs/alerts.md#joinwatchstale
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchstale
           silence_alert: JoinWatchSilent
 
       - alert: JoinWatchSilent
@@ -98,6 +108,7 @@ groups:
         annotations:
           summary: Prometheus is not getting the metrics of a join watcher.
           runbook: docs/alerts.md#joinwatchsilent
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchsilent
 
   - name: scaleguard.karpenter
     rules:
@@ -109,6 +120,7 @@ groups:
         annotations:
           summary: The NodeClaim {{ $labels.name }} has no Node.
           runbook: docs/alerts.md#karpenternodeclaimnotregistered
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenternodeclaimnotregistered
           silence_alert: KarpenterSilent
 
       # Before Karpenter 1.7 the reason was liveness.
@@ -128,6 +140,7 @@ groups:
         annotations:
           summary: Karpenter keeps discarding machines of {{ $labels.nodepool }} that never join.
           runbook: docs/alerts.md#karpenterregistrationtimeouts
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenterregistrationtimeouts
           silence_alert: KarpenterSilent
 
       - alert: KarpenterNodePoolNotRegistering
@@ -140,6 +153,7 @@ groups:
         annotations:
           summary: The latest launches of the NodePool {{ $labels.name }} did not join.
           runbook: docs/alerts.md#karpenternodepoolnotregistering
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenternodepoolnotregistering
           silence_alert: KarpenterSilent
 
       - alert: KarpenterSilent
@@ -151,6 +165,7 @@ groups:
         annotations:
           summary: Karpenter is installed, but Prometheus is not getting its metrics.
           runbook: docs/alerts.md#karpentersilent
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpentersilent
           silence_alert: KarpenterSilent
 
   - name: scaleguard.cluster_autoscaler
@@ -162,6 +177,7 @@ groups:
         annotations:
           summary: Machines that cluster-autoscaler asked for have not joined.
           runbook: docs/alerts.md#autoscalernodesunregistered
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalernodesunregistered
           silence_alert: AutoscalerSilent
 
       # A new series counts in full, as in KarpenterRegistrationTimeouts.
@@ -177,6 +193,7 @@ groups:
         annotations:
           summary: The scale-ups of cluster-autoscaler keep timing out.
           runbook: docs/alerts.md#autoscalerscaleuptimeouts
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalerscaleuptimeouts
           silence_alert: AutoscalerSilent
 
       - alert: AutoscalerSilent
@@ -190,6 +207,7 @@ groups:
         annotations:
           summary: cluster-autoscaler is installed, but Prometheus is not getting its metrics.
           runbook: docs/alerts.md#autoscalersilent
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalersilent
           silence_alert: AutoscalerSilent
 
   - name: scaleguard.kube_state_metrics
@@ -206,6 +224,7 @@ groups:
         annotations:
           summary: Kubelets have asked for a client certificate, and have not got one.
           runbook: docs/alerts.md#kubeletcertificatenotissued
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#kubeletcertificatenotissued
           silence_alert: KubeStateMetricsSilent
 
       - alert: NewNodeNotReady
@@ -217,6 +236,7 @@ groups:
         annotations:
           summary: The new node {{ $labels.node }} is not Ready.
           runbook: docs/alerts.md#newnodenotready
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#newnodenotready
           silence_alert: KubeStateMetricsSilent
 
       - alert: KubeStateMetricsSilent
@@ -226,6 +246,7 @@ groups:
         annotations:
           summary: Prometheus is not getting the node metrics of kube-state-metrics.
           runbook: docs/alerts.md#kubestatemetricssilent
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#kubestatemetricssilent
 
   - name: scaleguard.apiserver
     rules:
@@ -237,6 +258,7 @@ groups:
         annotations:
           summary: The API server keeps refusing credentials, perhaps those of a joining node.
           runbook: docs/alerts.md#apiserverrefusestokens
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#apiserverrefusestokens
           silence_alert: ApiServerSilent
 
       - alert: ApiServerSilent
@@ -246,3 +268,4 @@ groups:
         annotations:
           summary: Prometheus is not getting the authentication metrics of the API server.
           runbook: docs/alerts.md#apiserversilent
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#apiserversilent

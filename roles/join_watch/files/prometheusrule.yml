@@ -7,6 +7,7 @@ metadata:
   name: scaleguard-join-watch
 spec:
   # Alerts for nodes that fail to join. Each has an entry in the runbook, in the collection's docs/alerts.md.
+  # `runbook_url` leads to the installed copy of that page, which says how to point it at a copy on the web.
   # There is one group for each source. `silence_alert` names the alert that fires when that source goes silent.
   groups:
     - name: scaleguard.join_watch
@@ -18,6 +19,7 @@ spec:
           annotations:
             summary: The host {{ $labels.name }} is in the inventory, but has not joined the cluster.
             runbook: docs/alerts.md#joinhostmissing
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinhostmissing
             silence_alert: JoinWatchSilent
 
         - alert: JoinMachineMissing
@@ -27,6 +29,7 @@ spec:
           annotations:
             summary: A {{ $labels.kind }} of {{ $labels.name }} has no Node, and its time to join is up.
             runbook: docs/alerts.md#joinmachinemissing
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinmachinemissing
             silence_alert: JoinWatchSilent
 
         - alert: JoinStuck
@@ -36,6 +39,7 @@ spec:
           annotations:
             summary: The join of {{ $labels.name }} has stopped halfway ({{ $labels.cause }}).
             runbook: docs/alerts.md#joinstuck
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinstuck
             silence_alert: JoinWatchSilent
 
         - alert: JoinTokenInvalid
@@ -45,6 +49,7 @@ spec:
           annotations:
             summary: No node of {{ $labels.name }} can join with its bootstrap token ({{ $labels.cause }}).
             runbook: docs/alerts.md#jointokeninvalid
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#jointokeninvalid
             silence_alert: JoinWatchSilent
 
         - alert: JoinChurn
@@ -54,6 +59,7 @@ spec:
           annotations:
             summary: Machines of {{ $labels.name }} are being created and discarded ({{ $labels.cause }}).
             runbook: docs/alerts.md#joinchurn
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinchurn
             silence_alert: JoinWatchSilent
 
         - alert: JoinControllerBehind
@@ -63,6 +69,7 @@ spec:
           annotations:
             summary: A change to {{ $labels.kind }} {{ $labels.name }} is not being carried out ({{ $labels.cause }}).
             runbook: docs/alerts.md#joincontrollerbehind
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joincontrollerbehind
             silence_alert: JoinWatchSilent
 
         - alert: AlertCannotFire
@@ -72,6 +79,7 @@ spec:
           annotations:
             summary: The alert {{ $labels.name }} cannot fire ({{ $labels.cause }}).
             runbook: docs/alerts.md#alertcannotfire
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#alertcannotfire
             silence_alert: JoinWatchSilent
 
         - alert: JoinWatchBlind
@@ -84,6 +92,7 @@ spec:
           annotations:
             summary: The watcher {{ $labels.watch }} cannot read all that {{ $labels.check }} needs.
             runbook: docs/alerts.md#joinwatchblind
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchblind
             silence_alert: JoinWatchSilent
 
         - alert: JoinWatchStale
@@ -93,6 +102,7 @@ spec:
           annotations:
             summary: The watcher {{ $labels.watch }} has stopped completing its passes.
             runbook: docs/alerts.md#joinwatchstale
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchstale
             silence_alert: JoinWatchSilent
 
         - alert: JoinWatchSilent
@@ -105,6 +115,7 @@ spec:
           annotations:
             summary: Prometheus is not getting the metrics of a join watcher.
             runbook: docs/alerts.md#joinwatchsilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchsilent
 
     - name: scaleguard.karpenter
       rules:
@@ -116,6 +127,7 @@ spec:
           annotations:
             summary: The NodeClaim {{ $labels.name }} has no Node.
             runbook: docs/alerts.md#karpenternodeclaimnotregistered
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenternodeclaimnotregistered
             silence_alert: KarpenterSilent
 
         # Before Karpenter 1.7 the reason was liveness.
@@ -135,6 +147,7 @@ spec:
           annotations:
             summary: Karpenter keeps discarding machines of {{ $labels.nodepool }} that never join.
             runbook: docs/alerts.md#karpenterregistrationtimeouts
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenterregistrationtimeouts
             silence_alert: KarpenterSilent
 
         - alert: KarpenterNodePoolNotRegistering
@@ -147,6 +160,7 @@ spec:
           annotations:
             summary: The latest launches of the NodePool {{ $labels.name }} did not join.
             runbook: docs/alerts.md#karpenternodepoolnotregistering
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpenternodepoolnotregistering
             silence_alert: KarpenterSilent
 
         - alert: KarpenterSilent
@@ -158,6 +172,7 @@ spec:
           annotations:
             summary: Karpenter is installed, but Prometheus is not getting its metrics.
             runbook: docs/alerts.md#karpentersilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#karpentersilent
             silence_alert: KarpenterSilent
 
     - name: scaleguard.cluster_autoscaler
@@ -169,6 +184,7 @@ spec:
           annotations:
             summary: Machines that cluster-autoscaler asked for have not joined.
             runbook: docs/alerts.md#autoscalernodesunregistered
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalernodesunregistered
             silence_alert: AutoscalerSilent
 
         # A new series counts in full, as in KarpenterRegistrationTimeouts.
@@ -184,6 +200,7 @@ spec:
           annotations:
             summary: The scale-ups of cluster-autoscaler keep timing out.
             runbook: docs/alerts.md#autoscalerscaleuptimeouts
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalerscaleuptimeouts
             silence_alert: AutoscalerSilent
 
         - alert: AutoscalerSilent
@@ -197,6 +214,7 @@ spec:
           annotations:
             summary: cluster-autoscaler is installed, but Prometheus is not getting its metrics.
             runbook: docs/alerts.md#autoscalersilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#autoscalersilent
             silence_alert: AutoscalerSilent
 
     - name: scaleguard.kube_state_metrics
@@ -213,6 +231,7 @@ spec:
           annotations:
             summary: Kubelets have asked for a client certificate, and have not got one.
             runbook: docs/alerts.md#kubeletcertificatenotissued
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#kubeletcertificatenotissued
             silence_alert: KubeStateMetricsSilent
 
         - alert: NewNodeNotReady
@@ -224,6 +243,7 @@ spec:
           annotations:
             summary: The new node {{ $labels.node }} is not Ready.
             runbook: docs/alerts.md#newnodenotready
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#newnodenotready
             silence_alert: KubeStateMetricsSilent
 
         - alert: KubeStateMetricsSilent
@@ -233,6 +253,7 @@ spec:
           annotations:
             summary: Prometheus is not getting the node metrics of kube-state-metrics.
             runbook: docs/alerts.md#kubestatemetricssilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#kubestatemetricssilent
 
     - name: scaleguard.apiserver
       rules:
@@ -244,6 +265,7 @@ spec:
           annotations:
             summary: The API server keeps refusing credentials, perhaps those of a joining node.
             runbook: docs/alerts.md#apiserverrefusestokens
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#apiserverrefusestokens
             silence_alert: ApiServerSilent
 
         - alert: ApiServerSilent
@@ -253,3 +275,4 @@ spec:
           annotations:
             summary: Prometheus is not getting the authentication metrics of the API server.
             runbook: docs/alerts.md#apiserversilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#apiserversilent

@@ -8,7 +8,7 @@ argument_specs:
       - Expected are the inventory's C(kube_node) and C(kube_control_plane) hosts, whatever the C(--limit), and the
         machines of Karpenter, Cluster API and EKS Anywhere.
       - No worker is contacted. With O(scaleguard_kubeconfig) no host is, and no inventory is needed.
-      - The role's C(files) directory has the alert rules, the RBAC and a systemd timer.
+      - The role's C(files) directory has the alert rules, the RBAC and a systemd service with its timer.
     author: The scaleguard.kube contributors (!UNKNOWN)
     options:
       scaleguard_join_grace:
