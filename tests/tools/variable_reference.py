@@ -27,6 +27,11 @@ takes those of `pre_scale` and `post_scale`.
 `scaleguard_skip`, `scaleguard_warn_only` and `scaleguard_strict` can differ from host to host. For the cluster and the
 run as a whole, the values of the first worker in the run apply.
 
+To accept one finding and not its whole check, write `CHECK:SUBJECT` in `scaleguard_warn_only` or `scaleguard_skip`,
+such as `artifact.image:node-exporter` or `host.ports:102*`. Both parts take globs. The JSON report has each finding's
+`subject`; for one that has none, write its host. An entry whose check was made, and that matches no finding, is a
+warning of `run.input`. It never blocks, even with `scaleguard_strict`.
+
 | variable | default | roles | meaning |
 |---|---|---|---|
 """

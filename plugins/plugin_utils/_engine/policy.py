@@ -5,17 +5,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ...module_utils._core.findings import Finding, Status
+from ...module_utils._core.findings import Finding, Status, problem
 from ...module_utils._core.records import from_plain, to_plain
 from ...module_utils._core.redaction import redact_all
-from .settings import Settings
+from .faults import INPUT
+from .selection import is_of, matches, names, singles, subject_of
+from .settings import PREFIX, Settings, nearest
+
+_UNMATCHED = "unmatched_entry"
 
 
-def by_user(check: str, hosts: tuple[str, ...] = ()) -> Finding:
-    return Finding(check, Status.SKIP, "by_user", hosts, message="listed in scaleguard_skip")
+def by_user(check: str, hosts: tuple[str, ...] = (), subject: str = "") -> Finding:
+    return Finding(check, Status.SKIP, "by_user", hosts, subject, message="listed in scaleguard_skip")
 
 
 def by_host(findings: Iterable[Finding]) -> Iterable[Finding]:
@@ -26,7 +31,11 @@ def ruled_by(finding: Finding, settings: Settings) -> tuple[Finding, bool]:
     """The finding as the user's policy leaves it, and whether it blocks."""
     if finding.check in settings.skip:
         return by_user(finding.check, finding.hosts), False
-    if finding.check not in settings.warn_only:
+    if names(settings.skip, finding):
+        return by_user(finding.check, finding.hosts, subject_of(finding)), False
+    if (finding.check, finding.cause) == (INPUT.id, _UNMATCHED):
+        return finding, False  # one list serves many runs, and not each of them has the finding
+    if not names(settings.warn_only, finding):
         return finding, finding.status.blocks or (settings.strict and finding.status is Status.WARN)
     if finding.status.blocks:
         evidence = {**finding.evidence, "lowered_from": finding.status.value}
@@ -34,7 +43,26 @@ def ruled_by(finding: Finding, settings: Settings) -> tuple[Finding, bool]:
     return finding, False
 
 
-def merged(findings: Iterable[Finding], names: Container[str]) -> tuple[Finding, ...]:
+def unmatched_entries(findings: Sequence[Finding], settings: Callable[[str | None], Settings]) -> Iterator[Finding]:
+    """Each `CHECK:SUBJECT` whose check was made, and has no such finding. Each of `findings` has one host at most."""
+    seen: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        own = settings(finding.hosts[0] if finding.hosts else None)
+        for name, selection in (("skip", own.skip), ("warn_only", own.warn_only)):
+            for entry in (entry for entry in singles(selection) if is_of(entry, finding.check)):
+                seen[PREFIX + name, entry].append(finding)
+    for (name, entry), own_findings in seen.items():
+        in_doubt = any(each.status is Status.UNKNOWN and not each.subject for each in own_findings)
+        made = [each for each in own_findings if each.status is not Status.SKIP]
+        if made and not in_doubt and not any(matches(entry, each) for each in own_findings):
+            problems = [each for each in made if each.status is not Status.PASS]
+            others = {f"{each.check}:{subject_of(each)}" for each in problems if subject_of(each)}
+            fix = "take it out if it is no longer needed" + (f"; or {nearest(entry, others)}" if others else "")
+            message = f"{name} has '{entry}', which matches no finding of this run"
+            yield INPUT.own(problem(Status.WARN, _UNMATCHED, message, fix=fix, subject=entry))
+
+
+def merged(findings: Iterable[Finding], readable: Container[str]) -> tuple[Finding, ...]:
     """Findings that say the same become one, with the first's evidence."""
     first: dict[tuple[object, ...], Finding] = {}
     hosts: dict[tuple[object, ...], dict[str, None]] = {}
@@ -43,7 +71,7 @@ def merged(findings: Iterable[Finding], names: Container[str]) -> tuple[Finding,
         first.setdefault(key, each)
         hosts.setdefault(key, {}).update(dict.fromkeys(each.hosts))
     shown = (
-        replace(from_plain(Finding, redact_all(to_plain(each), names)), hosts=tuple(hosts[key]))
+        replace(from_plain(Finding, redact_all(to_plain(each), readable)), hosts=tuple(hosts[key]))
         for key, each in first.items()
     )
     return tuple(sorted(shown, key=lambda finding: finding.status.rank))

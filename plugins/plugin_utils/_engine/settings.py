@@ -78,11 +78,11 @@ def _on_failure(value: object, name: str) -> str:
 
 
 class _Checks(frozenset[str]):
-    """Check ids. A site's own are not known beforehand, so for those it holds the globs."""
+    """Check ids, and `CHECK:SUBJECT`. A site's own ids are not known beforehand, so for those it holds the globs."""
 
     def __contains__(self, check: object) -> bool:
         if isinstance(check, str) and check.startswith(SITE):
-            return any(fnmatchcase(check, pattern) for pattern in self)
+            return any(fnmatchcase(check, pattern) for pattern in self if ":" not in pattern)
         return super().__contains__(check)
 
 
@@ -91,18 +91,27 @@ def _skippable() -> list[str]:
 
 
 def _checks(value: object, name: str) -> frozenset[str]:
-    """The ids that a list of ids and globs stands for."""
-    entries = typed_list(value if isinstance(value, list) else _text(value, name))
+    """From a list of ids, globs and `CHECK:SUBJECT`."""
     chosen: set[str] = set()
-    for pattern in filter(None, (str(entry).strip() for entry in entries)):
+    for entry in filter(None, map(_entry, typed_list(value if isinstance(value, list) else _text(value, name)))):
+        pattern, colon, subject = (part.strip() for part in entry.partition(":"))
         found = [pattern] if pattern.startswith(SITE) else matching([*_skippable(), f"{SITE}*"], pattern)
         if not found:
             families = {f"{check.partition('.')[0]}.*" for check in (*_skippable(), SITE)}
             raise InputError(
-                f"{name} has '{pattern}', which names no check; {nearest(pattern, [*_skippable(), *families])}"
+                f"{name} has '{entry}', which names no check; {nearest(pattern, [*_skippable(), *families])}"
             )
-        chosen.update(found)
+        if colon and not subject:
+            raise InputError(f"{name} has '{entry}'; expected a subject after the colon, or no colon")
+        chosen.update([f"{pattern}:{subject}"] if subject.strip("*") else found)
     return _Checks(chosen)
+
+
+def _entry(value: object) -> str:
+    """With a space after the colon, YAML makes a mapping of `CHECK: SUBJECT`."""
+    if isinstance(value, dict) and len(value) == 1:
+        return "".join(f"{check}:{'' if subject is None else subject}" for check, subject in value.items())
+    return str(value).strip()
 
 
 def _setting(default: object, parse: Callable[[object, str], object]) -> Any:

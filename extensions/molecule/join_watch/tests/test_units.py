@@ -62,8 +62,8 @@ def watcher(lab, tmp_path_factory):
             f"[kube_control_plane]\n{first.name} ansible_host={first.address}\n[kube_node]\nnever-joined\n",
         )
         host.run(
-            f"cd ~scaleguard; install -D -m 600 /dev/stdin .ssh/id_ed25519; ssh-keyscan {first.address} > .ssh/known_hosts;"
-            " chown -R scaleguard .ssh",
+            "cd ~scaleguard; install -D -m 600 /dev/stdin .ssh/id_ed25519;"
+            f" ssh-keyscan {first.address} > .ssh/known_hosts; chown -R scaleguard .ssh",
             stdin=lab.ssh_key.read_text(),
         )
         host.run(commands("alerts.md", "cd /usr/share"))
