@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_typ
 from ...module_utils._core.findings import Declaration, Finding, Status, about
 from .checks import Judge, judges_of
 from .faults import finding_of
-from .inputs import BlockedError, Each, FoundBy, Host, Hosts, MissingError, Wanted
+from .inputs import BlockedError, Each, Exempt, FoundBy, Host, Hosts, MissingError, Wanted
 from .policy import by_user
 
 Result = TypeVar("Result")
@@ -73,6 +73,8 @@ class Engine:
         return [finding for host, own in zip(hosts, found, strict=True) for finding in about(host, own)]
 
     def _findings(self, judge: Judge[...], host: str | None) -> list[Finding]:
+        if why := self._exempt(host).get(judge.declared.id):
+            return [judge.declared.own(why)]
         if (judge, host) not in self._judged:
             findings: list[Finding] = []
             try:
@@ -100,6 +102,9 @@ class Engine:
         found = (self._findings(judge, host if own else None) for judge, own in scopes if host or not own)
         return list(chain.from_iterable(found))
 
+    def _exempt(self, host: str | None) -> Exempt:
+        return Exempt((self._optional(Exempt, host) if host else None) or {})
+
     def _hosts(self) -> Hosts:
         return Hosts(self._optional(Hosts, None) or ())
 
@@ -114,7 +119,8 @@ class Engine:
         if kind is Host:
             return host
         if kind is Wanted:
-            checks = (check for check in self._enabled if check not in self._skipped(host))
+            skipped, exempt = self._skipped(host), self._exempt(host)
+            checks = (check for check in self._enabled if check not in skipped and check not in exempt)
             return frozenset().union(*(self._needs(judge.function) for check in checks for judge in judges_of(check)))
         origin, arguments = get_origin(kind), get_args(kind)
         if origin in (Union, UnionType):

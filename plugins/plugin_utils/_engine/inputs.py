@@ -20,7 +20,8 @@ Hosts = NewType("Hosts", tuple[str, ...])
 """Those that a stage gives a verdict for. Each stage provides them."""
 Wanted = NewType("Wanted", frozenset[object])
 """The inputs that the checks need which are enabled for this host. Nothing else is asked of it."""
-
+Exempt = NewType("Exempt", Mapping[str, Finding])
+"""The checks that do not apply to this host, each with the `skip` that says why. A stage may provide it."""
 
 FoundBy = NewType("FoundBy", partial[list[Finding]])
 """Call it with the id of a check and a host, for what that check has found."""

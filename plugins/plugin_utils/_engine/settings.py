@@ -133,6 +133,7 @@ class Settings:
     strict: bool = _setting(False, _flag)
     on_failure: str = _setting("stop", _on_failure)
 
+    as_new: bool = _setting(False, _flag)
     verify_checksums: bool = _setting(False, _flag)
     canary_token: bool = _setting(False, _flag)
     token_min_lifetime: float = _setting(1800.0, parse_duration)

@@ -1,20 +1,21 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The pass as metrics, for node-exporter's textfile collector."""
+"""A pass of join_watch, or a run with scaleguard_as_new, as metrics for node-exporter's textfile collector."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from ...module_utils._core.findings import Finding, Status
+from ...module_utils._core.findings import BLOCKED, Finding, Status
 from ...module_utils._core.wording import printable
 from ...module_utils._kube.watch.model import NODE_CLAIM, NODES, Watch, resource
 from .._engine.checks import check_ids
 from .files import write_atomically
-from .model import Report
+from .model import Report, Verdict
 
 _CHECKS = tuple(each for each in check_ids() if each.startswith(("cluster.health", "join.", "alert.")))
 
@@ -28,6 +29,11 @@ _KARPENTER = "scaleguard_join_karpenter_installed"
 _COMPLETED = "scaleguard_join_watch_last_completed_timestamp_seconds"
 _STARTED = "scaleguard_join_watch_last_started_timestamp_seconds"
 _DURATION = "scaleguard_join_watch_duration_seconds"
+_VERDICT = "scaleguard_as_new_verdict"
+_BLOCKING = "scaleguard_as_new_blocking_findings"
+_ENDED = "scaleguard_as_new_last_run_timestamp_seconds"
+_TOOK = "scaleguard_as_new_duration_seconds"
+_OF_AS_NEW = (_VERDICT, _BLOCKING, _ENDED, _TOOK)
 _HELP = {
     _PROBLEM: "Failures and warnings about this host, pool or object.",
     _FINDINGS: "Findings of the last pass that have this status.",
@@ -35,17 +41,17 @@ _HELP = {
     _COMPLETED: "When a pass last read the cluster; 0 if none has.",
     _STARTED: "When the last pass began, completed or not.",
     _DURATION: "How long the last pass took.",
+    _VERDICT: "1 for the verdict of the last run with scaleguard_as_new, and 0 for the others.",
+    _BLOCKING: "Findings of this check that made that run fail.",
+    _ENDED: "When that run ended, whatever its verdict.",
+    _TOOK: "How long that run took.",
 }
 
 Sample = tuple[str, dict[str, str], float]
 
 
 def write_textfile(path: Path, report: Report, watch: Watch | None) -> None:
-    """The label `watch` is the file's name, so that one node-exporter can serve the files of several clusters."""
-
-    def as_lines(samples: Iterable[Sample]) -> list[str]:
-        return [_line(name, {"watch": path.stem, **labels}, value) for name, labels, value in samples]
-
+    as_lines = partial(_as_lines, path)
     lines = as_lines(_of_any_pass(report))
     if watch and watch.has_read(NODES):
         lines += as_lines(_of_completed_pass(report, watch))
@@ -53,6 +59,24 @@ def write_textfile(path: Path, report: Report, watch: Watch | None) -> None:
     else:  # knowing nothing, it must not resolve the alerts that are firing
         lines += _earlier(path, (_PROBLEM, _KARPENTER, _COMPLETED))
         lines += [] if any(line.startswith(_COMPLETED) for line in lines) else as_lines([(_COMPLETED, {}, 0)])
+    _write(path, [*lines, *_earlier(path, _OF_AS_NEW)])
+
+
+def write_as_new(path: Path, report: Report) -> None:
+    """Where join_watch is given the same file, each keeps the other's metrics."""
+    samples: list[Sample] = [(_VERDICT, {"verdict": each.value}, int(each is report.verdict)) for each in Verdict]
+    blocking = Counter(each.check for each in report.blocking if each.cause != BLOCKED)
+    samples += [(_BLOCKING, {"check": check}, count) for check, count in sorted(blocking.items())]
+    samples += [(_ENDED, {}, report.started.timestamp() + report.seconds), (_TOOK, {}, report.seconds)]
+    _write(path, [*_as_lines(path, samples), *_earlier(path, _HELP.keys() - _OF_AS_NEW)])
+
+
+def _as_lines(path: Path, samples: Iterable[Sample]) -> list[str]:
+    """The label `watch` is the file's name, so that one node-exporter can serve the files of several clusters."""
+    return [_line(name, {"watch": path.stem, **labels}, value) for name, labels, value in samples]
+
+
+def _write(path: Path, lines: list[str]) -> None:
     write_atomically({path: "".join(f"{line}\n" for name in _HELP for line in _family(name, lines))})
 
 

@@ -5,21 +5,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from pathlib import Path
+
 from ...module_utils._core.module import answer
+from ...module_utils._core.wording import some
 from ...module_utils._kube.access import serve
 from ...module_utils._kube.state import read_cluster
 from ...module_utils._probes.host.facts import read_facts
 from .._engine.inputs import Hosts
+from .._engine.settings import Settings
+from .._inputs.pre_scale.as_new import AsNewStarted
 from .._inputs.pre_scale.canary import CanaryToken
 from .._inputs.pre_scale.cluster import Reading
+from .._inputs.pre_scale.hosts import AsNewHosts
 from .._inputs.run import Run
-from .._report.model import Outcome
+from .._plan.kubespray.checkout import Kubespray
+from .._report.metrics import write_as_new
+from .._report.model import Outcome, Report
+from .as_new import as_if_new
 from .slices import in_slice, is_slice
 from .stage import Findings, Stage
 
 
 def outcome(
-    run: Run, findings: Findings, hosts: Hosts | None, read: Reading | None, canary: CanaryToken | None
+    run: Run,
+    findings: Findings,
+    hosts: Hosts | None,
+    read: Reading | None,
+    canary: CanaryToken | None,
+    as_new: AsNewHosts | None,
 ) -> Outcome:
     about, cluster = run.about_kubespray(), read.cluster if read else None
     if read and cluster:
@@ -28,7 +43,16 @@ def outcome(
     nodes = [node.name for node in cluster.nodes] if cluster else []
     changes = "Nothing was changed except for the canary token." if canary and canary.token else "Nothing was changed."
     shown = tuple(in_slice(run, nodes, findings)) if is_slice(run) else findings
+    if run.settings().as_new:
+        shown = tuple(as_if_new(shown, hosts or (), as_new or ()))
+        changes = f"Judged as if new: {some(as_new)}. {changes}" if as_new else changes
     return Outcome(hosts or (), shown, about, changes, names=(*nodes, *map(run.node_name, hosts or ())))
+
+
+def write_metrics(settings: Settings, report: Report) -> Mapping[str, object]:
+    if settings.as_new and settings.metrics_file:
+        write_as_new(Path(settings.metrics_file), report)
+    return {}
 
 
 STAGE = Stage(
@@ -39,6 +63,8 @@ STAGE = Stage(
         *("kubespray.toolchain", "kubespray.rehearsal", "inventory.*", "kubespray.*", "run.completed"),
     ),
     outcome=outcome,
+    first=(Kubespray, AsNewStarted),
+    finish=write_metrics,
     prepares=((answer, read_facts), (serve, read_cluster)),
     judges_failed_hosts=True,
 )

@@ -117,6 +117,40 @@ spec:
             runbook: docs/alerts.md#joinwatchsilent
             runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinwatchsilent
 
+    # These are quiet until a run with scaleguard_as_new has written its metrics.
+    - name: scaleguard.as_new
+      rules:
+        - alert: AsNewFailed
+          expr: scaleguard_as_new_verdict{verdict="fail"} == 1
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: The nightly check {{ $labels.watch }} says that a new node could not be added.
+            runbook: docs/alerts.md#asnewfailed
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#asnewfailed
+            silence_alert: AsNewSilent
+
+        - alert: AsNewStale
+          expr: time() - scaleguard_as_new_last_run_timestamp_seconds > 26 * 3600
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: The nightly check {{ $labels.watch }} has not run for more than a day.
+            runbook: docs/alerts.md#asnewstale
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#asnewstale
+            silence_alert: AsNewSilent
+
+        - alert: AsNewSilent
+          expr: >-
+            group by (watch) (max_over_time(scaleguard_as_new_last_run_timestamp_seconds[2d]))
+            unless on (watch) scaleguard_as_new_last_run_timestamp_seconds
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Prometheus is no longer getting the metrics of the nightly check {{ $labels.watch }}.
+            runbook: docs/alerts.md#asnewsilent
+            runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#asnewsilent
+
     - name: scaleguard.karpenter
       rules:
         # Karpenter deletes such a claim after 15 minutes.

@@ -22,6 +22,19 @@ argument_specs:
           - The kubespray checkout. A relative path starts at the working directory.
           - By default the working directory if it is one, else the installed collection, else none (plain kubeadm).
         type: str
+      scaleguard_as_new:
+        description:
+          - Whether to judge the workers in the limit that have joined as if a host like them were added now. What they
+            have cached does not count, and what holds only for a blank host is skipped. The playbook C(scale) refuses it.
+        type: bool
+        default: false
+        version_added: 1.1.0
+      scaleguard_metrics_file:
+        description:
+          - The file on the controller to write for node-exporter's textfile collector. Name it C(*.prom).
+          - It is written only with O(scaleguard_as_new).
+        type: str
+        version_added: 1.1.0
       scaleguard_verify_checksums:
         description: Whether to stream each distinct file once, and compare its checksum.
         type: bool

@@ -12,6 +12,8 @@ from tests.lab import alert_rules, prometheus
 COMPLETED = 'scaleguard_join_watch_last_completed_timestamp_seconds{watch="prod"}'
 STARTED = 'scaleguard_join_watch_last_started_timestamp_seconds{watch="prod"}'
 UNKNOWN = 'scaleguard_join_findings{watch="prod", check="join.missing", status="unknown"}'
+VERDICT = 'scaleguard_as_new_verdict{{watch="prod", verdict="{}"}}'
+RAN = 'scaleguard_as_new_last_run_timestamp_seconds{watch="prod"}'
 CLAIM = 'operator_nodeclaim_status_condition_count{{name="c1", type="Registered", status="{}", reason="{}"}}'
 POOL = 'operator_nodepool_status_condition_count{{name="gpu", type="NodeRegistrationHealthy", status="{}"}}'
 DISRUPTED = 'karpenter_nodeclaims_disrupted_total{{nodepool="gpu", reason="{}"}}'
@@ -89,6 +91,12 @@ CASES = {
         ],
         [{COMPLETED: CLOCK}, {COMPLETED: "1x55 stale"}],
     ),
+    "AsNewFailed": (
+        [Case({VERDICT.format("fail"): ALWAYS}, {"watch": "prod"})],
+        [{}, {VERDICT.format("fail"): NEVER, VERDICT.format("warn"): ALWAYS}, {VERDICT.format("fail"): "1x30 0x30"}],
+    ),
+    "AsNewStale": ([Case({RAN: f"{-26 * 3600}x60"}, {"watch": "prod"})], [{}, {RAN: f"{-24 * 3600}x60"}]),
+    "AsNewSilent": ([Case({RAN: GONE}, {"watch": "prod"})], [{}, {RAN: NEVER}]),
     "KarpenterNodeClaimNotRegistered": (
         [Case({CLAIM.format("Unknown", "NodeNotFound"): "_x48 1x12"}, {"name": "c1"})],
         [{CLAIM.format("Unknown", "NodeNotFound"): LATE}, {CLAIM.format("True", "Registered"): ALWAYS}],

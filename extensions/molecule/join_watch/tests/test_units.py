@@ -14,6 +14,7 @@ from tests.lab import alert_rules
 from tests.lab.collection import build_tarball
 from tests.lab.hosts.host_image import SUDO_USER
 from tests.lab.process import wait_until
+from tests.lab.reports import Report
 from tests.lab.state import CHECKOUT, cached
 
 VENV = "/opt/scaleguard/venv"
@@ -104,3 +105,32 @@ def test_an_inventory_that_is_not_there_fails_the_service(watcher):
 def test_every_runbook_url_can_be_opened_there(watcher):
     (page,) = {rule["annotations"]["runbook_url"].partition("#")[0] for rule in alert_rules.rules().values()}
     assert "\n### JoinHostMissing\n" in watcher.run(f"curl --silent --fail {page}").stdout
+
+
+def test_the_nightly_service_asks_a_joined_worker_for_what_it_has_already(lab, watcher):
+    worker, service = lab.host("join-watch-late"), "scaleguard-as-new.service"
+    worker.unblock()
+    if lab.kubectl("get", "node", worker.name, check=False).exit_code:
+        lab.join(worker, patience=120)
+    lab.wait_until_ready(worker)
+    inventory = f"[kube_node]\n{worker.name} ansible_host={worker.address}"
+    watcher.run(f"ssh-keyscan {worker.address} >> ~scaleguard/.ssh/known_hosts; mkdir /opt/scaleguard/kubespray")
+    watcher.run(f"echo '{inventory}' >> /etc/scaleguard/inventory/inventory.ini")
+    watcher.write("/etc/default/scaleguard", f"LIMIT={worker.name}\n")
+    watcher.run(commands("nightly.md", "install"))
+    assert shown(watcher, "scaleguard-as-new.timer", "SubState") == "waiting"
+
+    def run():
+        watcher.run(f"systemctl start {service}", check=False, timeout=300)
+        metrics = watcher.run(f"runuser -u nobody cat {METRICS}/prod-as-new.prom", check=False).stdout
+        assert metrics, journal(watcher, service)
+        return Report.read(watcher.root / "var/lib/scaleguard/reports/pre_scale.json"), metrics
+
+    report, metrics = run()
+    assert report.hosts[worker.name] != "fail", journal(watcher, service)
+    assert 'scaleguard_as_new_verdict{watch="prod-as-new",verdict="fail"} 0' in metrics
+
+    worker.block_outgoing(5000, verdict="reject")  # the registry; kube-proxy's image is on the worker
+    report, metrics = run()
+    assert "kube-proxy" in {each["subject"] for each in report.of("artifact.image", "fail")}
+    assert 'scaleguard_as_new_verdict{watch="prod-as-new",verdict="fail"} 1' in metrics

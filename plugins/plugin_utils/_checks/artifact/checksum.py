@@ -5,13 +5,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ....module_utils._checks.artifact import checksums_match
 from ....module_utils._core.findings import Finding
 from ..._engine.checks import part_of
 from ..._inputs.pre_scale.probes import ChecksumProbes
 from ._fetched import fetched
+from ._upstream import GetOrigins, judged_checksums
 
 
 @part_of(checksums_match)
-def checksums(probes: ChecksumProbes) -> list[Finding]:
-    return fetched(checksums_match, probes)
+def checksums(probes: ChecksumProbes, origins: GetOrigins) -> list[Finding]:
+    return fetched(partial(judged_checksums, origins), probes)

@@ -7,22 +7,28 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from ....module_utils._checks.artifact import images_can_be_pulled
 from ....module_utils._core.findings import Finding, Status, problem
 from ....module_utils._core.wording import counted
 from ..._engine.checks import part_of
+from ..._inputs.pre_scale.hosts import AsNewHosts
 from ..._inputs.pre_scale.plan import Agents
 from ..._inputs.pre_scale.probes import AllProbes, ImageProbes
 from ..._inputs.pre_scale.quota import images_of
 from ..._plan.model import ArtifactPlan
 from ..._plan.needs import Needs
 from ._fetched import PinFindings, fetched, hidden_by_pins
+from ._upstream import GetOrigins, judged_images
 
 
 @part_of(images_can_be_pulled)
-def images(probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings, needs: Needs | None) -> list[Finding]:
-    return fetched(images_can_be_pulled, probes, hidden_by_pins(images.declared, plan.hidden_images, pins), needs)
+def images(
+    probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings, needs: Needs | None, origins: GetOrigins
+) -> list[Finding]:
+    hidden = hidden_by_pins(images.declared, plan.hidden_images, pins)
+    return fetched(partial(judged_images, origins), probes, hidden, needs)
 
 
 @part_of(images)
@@ -32,9 +38,10 @@ def of_daemonsets(_known: Agents) -> list[Finding]:
 
 
 @part_of(images)
-def quota(of_all: AllProbes | None) -> Iterator[Finding]:
+def quota(of_all: AllProbes | None, as_new: AsNewHosts) -> Iterator[Finding]:
     pulls: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
-    for probe in (probe for own in (of_all or {}).values() for probe in own):
+    others = frozenset(as_new[1:])  # together they stand for one new host
+    for probe in (probe for host, own in (of_all or {}).items() if host not in others for probe in own):
         for image, seen in images_of(probe):
             if seen.pulls_left is not None:
                 pulls[seen.source][probe.by, image.reference] = seen.pulls_left

@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import NewType, cast
 
 from ....module_utils._kube.state import PATIENCE, ClusterQuestion, ClusterState, read_cluster
 from ....module_utils._probes.host.facts import FactsQuestion, HostFacts, read_facts
@@ -17,6 +17,7 @@ from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.variables import HostVariables
 from ..cluster import ClusterAccess
 from ..run import Run
+from .blank_host import before_kubespray
 
 # What kubespray's bootstrap provides, where the host has no Python.
 _BOOTSTRAPPED = ("auto", "auto_silent", "auto_legacy", "auto_legacy_silent", "/usr/bin/python3", "/opt/bin/python")
@@ -30,7 +31,12 @@ class Candidates:
 
     calls: Mapping[str, Call[HostFacts]]
     with_nodes: ClusterState | None
-    """The cluster's Nodes alone, where no limit says which hosts are meant."""
+    """The cluster's Nodes alone, where the limit does not say which hosts are meant, or how."""
+    as_new: tuple[str, ...] = ()
+
+
+AsNewHosts = NewType("AsNewHosts", tuple[str, ...])
+"""The workers that have joined, and are judged as if a host like them were added now."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Contact:
 def candidates(run: Run) -> Candidates:
     for host in run.cluster.hosts:
         run.cluster.facts_of(host)
+    if run.settings().as_new:
+        return _with_joined(run)
     # With a limit the new hosts are known, and are asked while the cluster is read.
     known = None if run.inventory.limit else ask_cluster(run, ClusterQuestion(parts=("nodes",)))
     calls = {host: _ask(run, host) for host in (run.workers if run.inventory.limit else _without_node(run, known))}
@@ -83,9 +91,17 @@ def contact(host: Host, of_all: Mapping[str, Contact]) -> Contact:
 
 
 @provides
-def host_facts(contact: Contact) -> HostFacts:
+def as_new_hosts(found: Candidates) -> AsNewHosts:
+    return AsNewHosts(found.as_new)
+
+
+@provides
+def host_facts(host: Host, run: Run, contact: Contact, as_new: AsNewHosts) -> HostFacts:
     if isinstance(contact.answer, Unreachable):
         raise BlockedError("host.access")
+    if host in as_new and contact.answer.listing:
+        listing = before_kubespray(contact.answer.listing, with_runtime=run.planner.variables(host).installs_runtime)
+        return replace(contact.answer, listing=listing)
     return contact.answer
 
 
@@ -101,6 +117,19 @@ def variables(host: Host, run: Run, _with_facts: Contact) -> HostVariables:
 
 def ask_cluster(run: Run, question: ClusterQuestion) -> ClusterState | None:
     return run.cluster.ask(read_cluster, question, seconds=PATIENCE * run.settings().probe_timeout)
+
+
+def _with_joined(run: Run) -> Candidates:
+    """For scaleguard_as_new. A worker that has not joined is judged as ever. scale.yml adds no control plane."""
+    known = ask_cluster(run, ClusterQuestion(parts=("nodes",)))
+    is_known = bool(known and not known.unread)
+    workers = run.workers if is_known or run.inventory.limit else _without_node(run, known)
+    calls = {host: _ask(run, host) for host in workers}
+    run.learn({host: call.answer() for host, call in calls.items()})  # a token or a name may rest on facts
+    new = frozenset(_without_node(run, known) if is_known else ())
+    control_planes = frozenset(run.inventory.group("kube_control_plane")) - new
+    calls = {host: call for host, call in calls.items() if host not in control_planes}
+    return Candidates(calls, known, tuple(host for host in calls if host not in new))
 
 
 def _ask(run: Run, host: str) -> Call[HostFacts]:

@@ -67,13 +67,16 @@ def peers(run: Run, kubespray: Kubespray, new: Mapping[str, Contact], nodes: Seq
 
 
 class _PeerReader:
-    """In the playbook `scale`, whatever a host can tell counts as known, since it is handed to kubespray."""
+    """In the playbook `scale`, whatever a host can tell counts as known, since it is handed to kubespray.
+
+    So it does with scaleguard_as_new: nobody fills the fact cache until a host is really added.
+    """
 
     def __init__(
         self, run: Run, kubespray: Kubespray, kind: AddressFact, new: Mapping[str, Contact], nodes: Sequence[Node]
     ) -> None:
         self._run, self._kubespray, self._kind, self._new_hosts = run, kubespray, kind, new
-        self._gathers = run.stage == "scale"
+        self._gathers = run.stage == "scale" or run.settings().as_new
         self._gatherer = Gatherer(run, kubespray)
         self._in_play = frozenset(run.inventory.play_hosts)
         self._nodes = {node.name: node for node in nodes}

@@ -30,6 +30,7 @@ from ..run import Run
 from .canary import CanaryToken, remove_canary
 from .checksums import Probe, with_checksums
 from .control_plane import ControlPlaneCall
+from .hosts import AsNewHosts
 from .plan import Agents
 from .quota import sparing_quota, with_layers
 from .rehearsal import RehearsalCall
@@ -62,11 +63,21 @@ def join_question(join: Join, info: ClusterInfo, token: JoinToken | None, wanted
 
 @provides
 def fetches(
-    plan: ArtifactPlan, extras: Extras | None, agents: Agents | None, daemonsets: Sequence[DaemonSet] | None
+    host: Host,
+    plan: ArtifactPlan,
+    extras: Extras | None,
+    agents: Agents | None,
+    daemonsets: Sequence[DaemonSet] | None,
+    as_new: AsNewHosts,
 ) -> Sequence[Fetch]:
     own, *delegated = plan.fetches
     artifacts = (extras or Extras()).added_to(own.artifacts)
     artifacts = with_agents(artifacts, daemonsets or (), agents or (), plan.copied_images)
+    if host in as_new:  # what it has already, a new host would have to fetch
+        files = tuple(replace(each, dest="") for each in artifacts.files)
+        artifacts = replace(
+            artifacts, files=files, images=tuple(replace(each, always_pull=True) for each in artifacts.images)
+        )
     return replace(own, artifacts=artifacts), *delegated
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from functools import cache, partial
 
+from ....module_utils._core.errors import InputError
 from ....module_utils._probes.host.facts import HostFacts
 from ..._ansible.controller import roles_path
 from ..._engine.inputs import provides
@@ -22,8 +23,13 @@ class ScaleStarted:
 
 @provides
 def start(run: Run) -> ScaleStarted:
+    if run.settings().as_new:
+        raise InputError(
+            "scaleguard_as_new is set, but the playbook scale would really run scale.yml on these hosts;"
+            " use it with scaleguard.kube.pre_scale"
+        )
     _require_one_kubespray(run)
-    _renew_control_planes(run)
+    renew_control_planes(run)
     return ScaleStarted()
 
 
@@ -36,7 +42,7 @@ def _require_one_kubespray(run: Run) -> None:
         require_same(imported, find(run.settings(host).kubespray_dir), host)
 
 
-def _renew_control_planes(run: Run) -> None:
+def renew_control_planes(run: Run) -> None:
     """So that the probes go where scale.yml will, and not to an address that a stale cache has."""
     if not run.kubespray:
         return

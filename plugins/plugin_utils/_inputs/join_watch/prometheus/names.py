@@ -13,6 +13,7 @@ _SOURCES = {
 }
 _COUNTING = ("_total", "_count", "_sum", "_bucket")
 _ONLY_IN_TROUBLE = ("scaleguard_join_problem", "kube_certificatesigningrequest_", "operator_node", "authentication_")
+_ONLY_IF_SET_UP = "scaleguard_as_new_"
 _UNITS = ("_total", "_seconds", "_bytes", "_seconds_total", "_bytes_total")
 
 _TRANSITIONS = 'operator_nodeclaim_status_condition_transitions_total{{type="{}",status="True"}}'
@@ -55,12 +56,12 @@ def source_of(name: str) -> str:
 
 def appears_late(name: str) -> bool:
     """A counter or histogram with labels is not exported before it has counted."""
-    return name.endswith(_COUNTING) or name.startswith(_ONLY_IN_TROUBLE)
+    return name.endswith(_COUNTING) or name.startswith((*_ONLY_IN_TROUBLE, _ONLY_IF_SET_UP))
 
 
 def may_be_empty(gauge: str) -> bool:
     """It has a series for each object, and there may be none. kube-state-metrics declares it even then."""
-    return gauge.startswith(("kube_", *_ONLY_IN_TROUBLE))
+    return gauge.startswith(("kube_", *_ONLY_IN_TROUBLE, _ONLY_IF_SET_UP))
 
 
 def with_units(name: str) -> tuple[str, ...]:
