@@ -14,6 +14,8 @@ description:
   - Follows each image from its tag to a layer for the host's architecture, by the mirrors, certificates, logins and
     proxy of the containerd, CRI-O or Docker that runs on the host. An image that the runtime has already passes.
   - Where systemd runs no runtime, it takes the route of a containerd that reads C(/etc/containerd/certs.d).
+  - With O(registry_mirrors), O(plain_http) or O(registry_auth), it takes the route of a containerd that has those
+    settings and no others. The host's runtime and the images that it has then do not count.
   - All are probed at once, and nothing is written to the host.
 author: The scaleguard.kube contributors (!UNKNOWN)
 extends_documentation_fragment:
@@ -31,6 +33,83 @@ options:
     type: list
     elements: str
     default: []
+  registry_mirrors:
+    description:
+      - The mirrors of each registry. It takes kubespray's C(containerd_registries_mirrors) as it is.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.1.0
+    suboptions:
+      prefix:
+        description: The registry, as images name it, such as V(docker.io). V(_default) stands for all others.
+        type: str
+        required: true
+      server:
+        description: The URL that is asked after the mirrors. By default, the registry itself.
+        type: str
+      mirrors:
+        description: They are asked in this order.
+        type: list
+        elements: dict
+        default: []
+        suboptions:
+          host:
+            description: The mirror's URL, such as V(http://mirror.example:5000).
+            type: str
+            required: true
+          capabilities:
+            description: What it may be asked for. A tag needs both V(pull) and V(resolve).
+            type: list
+            elements: str
+            choices: [pull, resolve, push, referrers]
+            default: [pull, resolve]
+          skip_verify:
+            description: Whether any certificate is accepted.
+            type: bool
+          override_path:
+            description: Whether the URL's path is the whole way to the API, so that C(/v2) is not added.
+            type: bool
+            default: false
+          ca:
+            description: Files of CA certificates on the host.
+            type: list
+            elements: path
+            default: []
+          client:
+            description: Pairs of files on the host, each of a client certificate and its key.
+            type: list
+            elements: list
+            default: []
+          header:
+            description: Headers to send, by name.
+            type: dict
+            default: {}
+  plain_http:
+    description: The registries that speak HTTP without TLS, such as V(mirror.example:5000).
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+  registry_auth:
+    description: Logins for registries and mirrors.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.1.0
+    suboptions:
+      registry:
+        description: The server that is asked, as C(HOST) or C(HOST:PORT).
+        type: str
+        required: true
+      username:
+        description: The user.
+        type: str
+        required: true
+      password:
+        description: The password or token.
+        type: str
+        required: true
   architecture:
     description: The architecture that images must have, such as V(amd64) or V(arm64). By default, the host's.
     type: str
@@ -46,7 +125,8 @@ options:
     description:
       - The proxy for HTTP URLs. By default, that of the module's environment. An empty string is no proxy.
       - Prefer this to the task keyword C(environment), whose passwords Ansible prints at C(-vvv).
-      - Like O(https_proxy), O(no_proxy) and O(ssl_cert_file), it applies to images only where no runtime is running.
+      - Like O(https_proxy), O(no_proxy) and O(ssl_cert_file), it does not apply to images that take the route of a
+        running runtime.
     type: str
   https_proxy:
     description: The proxy for HTTPS URLs. By default, that of the module's environment. An empty string is no proxy.
@@ -81,6 +161,18 @@ EXAMPLES = r"""
         checksum: "sha256:{{ runc_sha256 }}"
     verify_checksums: true
     https_proxy: "http://deploy:{{ proxy_password }}@proxy.example:3128"
+
+- name: Ask a mirror from a host that has no runtime yet
+  scaleguard.kube.artifact_check:
+    images:
+      - registry.k8s.io/pause:3.10
+      - mirror.example:5000/site/agent:1.2
+    registry_mirrors:
+      - prefix: registry.k8s.io
+        mirrors:
+          - host: http://mirror.example:5000
+    plain_http:
+      - mirror.example:5000
 
 - name: Find the images that have no arm64 build
   scaleguard.kube.artifact_check:
@@ -150,6 +242,7 @@ from ..module_utils._http.model import Environment
 from ..module_utils._http.proxies import environment_of
 from ..module_utils._probes.artifacts.entries import file_from, image_from
 from ..module_utils._probes.artifacts.model import Artifacts
+from ..module_utils._probes.artifacts.options import runtime_from
 from ..module_utils._probes.artifacts.probe import probe_artifacts
 
 
@@ -157,12 +250,17 @@ def examine(module: Module) -> list[Finding]:
     options = module.params
     given = {field.name: options[field.name] for field in fields(Environment) if options[field.name] is not None}
     files = (file_from(entry, "the option files") for entry in options["files"])
+    images = (image_from(entry, "the option images") for entry in options["images"])
+    for_images = replace(environment_of(os.environ, go=True), **given)
+    runtime = runtime_from(options["registry_mirrors"], options["plain_http"], options["registry_auth"], for_images)
     artifacts = Artifacts(
         architecture=options["architecture"] or "",
         files=tuple(replace(file, validate_certs=options["validate_certs"]) for file in files),
-        images=tuple(image_from(entry, "the option images") for entry in options["images"]),
+        images=tuple(replace(image, always_pull=bool(runtime), by_kubelet=not runtime) for image in images),
         file_environment=replace(environment_of(os.environ, go=False), **given),
-        client_environment=replace(environment_of(os.environ, go=True), **given),
+        client_environment=for_images,
+        runtime=runtime,
+        by_options=True,
     )
     timeout = parse_timeout(options["timeout"], "timeout")
     observation = probe_artifacts(artifacts, timeout=timeout, verify_checksums=options["verify_checksums"])
@@ -170,11 +268,38 @@ def examine(module: Module) -> list[Finding]:
 
 
 def main() -> None:
+    mirror = {
+        "host": {"type": "str", "required": True},
+        "capabilities": {
+            "type": "list",
+            "elements": "str",
+            "choices": ["pull", "resolve", "push", "referrers"],
+            "default": ["pull", "resolve"],
+        },
+        "skip_verify": {"type": "bool"},
+        "override_path": {"type": "bool", "default": False},
+        "ca": {"type": "list", "elements": "path", "default": []},
+        "client": {"type": "list", "elements": "list", "default": []},
+        "header": {"type": "dict", "default": {}},
+    }
+    registry = {
+        "prefix": {"type": "str", "required": True},
+        "server": {"type": "str"},
+        "mirrors": {"type": "list", "elements": "dict", "default": [], "options": mirror},
+    }
+    login = {
+        "registry": {"type": "str", "required": True},
+        "username": {"type": "str", "required": True},
+        "password": {"type": "str", "required": True, "no_log": False},
+    }
     module = Module(
         {
             **findings_spec(),
             "files": {"type": "list", "elements": "raw", "default": []},
             "images": {"type": "list", "elements": "str", "default": []},
+            "registry_mirrors": {"type": "list", "elements": "dict", "default": [], "options": registry},
+            "plain_http": {"type": "list", "elements": "str", "default": []},
+            "registry_auth": {"type": "list", "elements": "dict", "default": [], "options": login},
             "architecture": {"type": "str"},
             "verify_checksums": {"type": "bool", "default": False},
             "validate_certs": {"type": "bool", "default": True},

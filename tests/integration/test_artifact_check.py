@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import os
+from base64 import b64encode
 
 import pytest
 
+from tests.lab.artifacts.distribution import running_registry
 from tests.lab.artifacts.nginx import CONTENT, PASSWORD, USER, running_nginx
 from tests.lab.artifacts.registry import Shelf
 from tests.lab.artifacts.scripted import Answer, Scripted, forward
@@ -108,3 +111,68 @@ def test_it_fails_with_the_fix_and_shows_no_secret(nginx, tmp_path):
     assert "fix: push the amd64 build too" in wet["msg"]
     assert bad["msg"].startswith("the option files has 'ftp://***@mirror/runc'; expected")
     assert proxy.requests
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="docker-registry comes from Debian's packages, and unpacking needs root")
+def test_its_options_lead_to_a_mirror_and_to_plain_http_and_its_fixes_name_them(tmp_path):
+    shelf = Shelf()
+    shelf.push("pause:3", "amd64")
+
+    def with_login(request):
+        if request.headers.get("Authorization") == f"Basic {b64encode(b'me:planted').decode()}":
+            return shelf(request)
+        return Answer(401, headers={"WWW-Authenticate": 'Basic realm="test"'})
+
+    with running_registry(tmp_path, shelf) as port, Scripted(forward) as proxy, Scripted(with_login) as private:
+        # A runtime takes plain HTTP at a loopback address unasked. To this proxy, every name is that address.
+        own, locked = f"registry.test:{port}", f"private.test:{private.server_port}"
+        mirrors = [
+            {"prefix": "upstream.test:1", "mirrors": [{"host": f"http://{own}", "capabilities": "pull,resolve"}]}
+        ]
+        login = {"registry": locked, "username": "me", "password": "planted"}
+        cases = {
+            "no_option": {"images": [f"{own}/pause:3"]},
+            "plain": {"images": [f"{own}/pause:3", f"{own}/pause:4"], "plain_http": [own]},
+            "mirrored": {"images": ["upstream.test:1/pause:3"], "registry_mirrors": mirrors},
+            "no_login": {"images": [f"{locked}/pause:3"], "plain_http": [locked]},
+            "login": {"images": [f"{locked}/pause:3"], "plain_http": [f"http://{locked}/"], "registry_auth": [login]},
+            "bad": {"plain_http": [f"http://me:planted@{own}/v2"]},
+        }
+        usual = {"architecture": "amd64", "http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": ""}
+        tasks = [{CHECK: usual | case, "register": name, "ignore_errors": True} for name, case in cases.items()]
+        run = play(tmp_path, [*tasks, save(tmp_path, f"[{', '.join(cases)}]")], "-vvv")
+    results = dict(zip(cases, json.loads((tmp_path / "saved").read_text()), strict=True))
+    assert "the option plain_http has" in results.pop("bad")["msg"]
+    images = {
+        name: [each for each in results[name]["findings"] if each["check"] == "artifact.image"] for name in results
+    }
+    assert {name: [each["cause"] for each in found] for name, found in images.items()} == {
+        "no_option": ["tls"],
+        "plain": ["", "not_found"],
+        "mirrored": [""],
+        "no_login": ["auth"],
+        "login": [""],
+    }
+    assert f"add {own} to the option plain_http" in images["no_option"][0]["fix"]
+    assert "the option registry_auth" in images["no_login"][0]["fix"]
+    assert "scaleguard_" not in json.dumps(results)
+    assert "planted" not in run.output
+
+
+def test_module_defaults_reach_the_modules_of_each_group(cluster, tmp_path):
+    defaults = {
+        "group/scaleguard.kube.checks": {"fail_on_findings": False, "timeout": "30s"},
+        "group/scaleguard.kube.cluster": {"kubeconfig": str(cluster.admin_conf)},
+    }
+    with reserved_port() as closed:
+        tasks = [
+            {CHECK: {"files": [f"http://127.0.0.1:{closed}/kubelet"]}, "register": "a"},
+            {"scaleguard.kube.token_check": {"token": "abcdef.0123456789abcdef"}, "register": "b"},
+            {"scaleguard.kube.version_check": {"kube_version": "1.99.0"}, "register": "c"},
+            {"scaleguard.kube.node_wait": {"names": ["absent"], "ready_timeout": "1s"}, "register": "d"},
+        ]
+        run = play(tmp_path, [{"block": tasks, "module_defaults": defaults}, save(tmp_path, "[a, b, c, d]")])
+    assert run.exit_code == 0, run.output
+    results = json.loads((tmp_path / "saved").read_text())
+    failed = {each["check"] for result in results for each in result["findings"] if each["status"] == "fail"}
+    assert {"artifact.file", "token.secret", "version.skew", "node.registered"} <= failed

@@ -13,7 +13,7 @@ from .._http.failures import Cause, Failure
 from .._http.urls import shown_reference, shown_url
 from .._probes.artifacts.model import Artifacts, File, Image, Puller
 from .._probes.artifacts.observation import ArtifactObservation, FileObservation, ImageObservation
-from .artifact_fixes import file_fix, image_fix
+from .artifact_fixes import Names, file_fix, image_fix, names_for
 
 # With any other cause, every artifact of that server fails alike.
 _OF_ONE_ARTIFACT = (Cause.NOT_FOUND, Cause.ARCHITECTURE, Cause.INVALID, Cause.TOO_LARGE)
@@ -31,7 +31,7 @@ def files_can_be_fetched(artifacts: Artifacts, observation: ArtifactObservation)
     if not artifacts.files:
         yield skipped("no_files", "there is no file to fetch")
     for file, seen in zip(artifacts.files, observation.files):
-        yield _judge_file(file, seen, observation.architecture)
+        yield _judge_file(file, seen, observation.architecture, names_for(artifacts))
 
 
 @check(
@@ -42,11 +42,13 @@ def files_can_be_fetched(artifacts: Artifacts, observation: ArtifactObservation)
 def checksums_match(artifacts: Artifacts, observation: ArtifactObservation) -> Iterator[Finding]:
     pinned = [(file, seen) for file, seen in zip(artifacts.files, observation.files) if file.checksum]
     if not observation.checksums_verified:
-        yield skipped("not_asked", "files were not streamed; set scaleguard_verify_checksums to compare them")
+        yield skipped("not_asked", f"files were not streamed; set {names_for(artifacts).verify} to compare them")
     elif not pinned:
         yield skipped("no_checksums", "there is no file with a checksum")
     else:
-        yield from (_judge_checksum(file, seen, observation.architecture) for file, seen in pinned)
+        yield from (
+            _judge_checksum(file, seen, observation.architecture, names_for(artifacts)) for file, seen in pinned
+        )
 
 
 @check(
@@ -67,7 +69,7 @@ def judge_artifacts(artifacts: Artifacts, observation: ArtifactObservation) -> l
     return [finding for judge in checks for finding in judge(artifacts, observation)]
 
 
-def _judge_file(file: File, seen: FileObservation, architecture: str) -> Finding:
+def _judge_file(file: File, seen: FileObservation, architecture: str, names: Names) -> Finding:
     if seen.in_place:
         return passed(f"{file.name}: already at {file.dest} with the right checksum", subject=file.name, path=file.dest)
     outcomes = [(shown_url(url), download) for url, download in zip(file.urls, seen.downloads)]
@@ -76,7 +78,7 @@ def _judge_file(file: File, seen: FileObservation, architecture: str) -> Finding
     candidates = [(url, download) for url, download in outcomes if not download.failed_head] or outcomes
     for url, download in candidates:
         if download.failure:
-            fix = file_fix(file, download.failure, architecture)
+            fix = file_fix(file, download.failure, architecture, names)
             message = f"{file.name}: {_what_happened(url, download.failure)}"
             if download.failed_head:
                 message += ", to the HEAD request that this kubespray sends first"
@@ -87,17 +89,17 @@ def _judge_file(file: File, seen: FileObservation, architecture: str) -> Finding
     return passed(f"{file.name}: {working[0]} answers", subject=file.name, url=working[0])
 
 
-def _judge_checksum(file: File, seen: FileObservation, architecture: str) -> Finding:
+def _judge_checksum(file: File, seen: FileObservation, architecture: str, names: Names) -> Finding:
     expected = file.checksum.lower()
     if seen.in_place:
         return passed(f"{file.name}: {file.dest} has the pinned checksum", subject=file.name, checksum=expected)
     index = next((index for index, download in enumerate(seen.downloads) if not download.failure), None)
     if index is None:
-        return _not_streamed(file, seen, architecture)
+        return _not_streamed(file, seen, architecture, names)
     url, download = shown_url(file.urls[index]), seen.downloads[index]
     if download.stream_failure:
         message = f"{file.name}: {_what_happened(url, download.stream_failure)}"
-        fix = file_fix(file, download.stream_failure, architecture)
+        fix = file_fix(file, download.stream_failure, architecture, names)
         return _problem(file.name, message, download.stream_failure, fix, url=url)
     if download.checksum == expected:
         return passed(f"{file.name}: {url} has the pinned checksum", subject=file.name, url=url, checksum=expected)
@@ -113,8 +115,8 @@ def _judge_checksum(file: File, seen: FileObservation, architecture: str) -> Fin
     )
 
 
-def _not_streamed(file: File, seen: FileObservation, architecture: str) -> Finding:
-    unfetched = _judge_file(file, seen, architecture)
+def _not_streamed(file: File, seen: FileObservation, architecture: str, names: Names) -> Finding:
+    unfetched = _judge_file(file, seen, architecture, names)
     if unfetched.root:
         return checksums_match.declared.blocked(unfetched, file.name)
     # Without a root to fold under, `unknown` would report the one missing file twice.

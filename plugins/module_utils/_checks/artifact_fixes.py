@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .._http.failures import Cause, Failure
 from .._probes.artifacts.logins import best_key
 from .._probes.artifacts.model import Artifacts, Engine, File, Image, Puller, Runtime
@@ -21,16 +23,44 @@ _INSECURE = {
     Engine.CRIO: "list it with insecure: true in crio_registries",
     Engine.DOCKER: "add it to docker_insecure_registries",
 }
+_OF_THE_HOST = "the runtime's registry settings"
 _LOGINS = {Engine.CRIO: "crio_registry_auth", Engine.DOCKER: "`docker login`"}
 
 
-def file_fix(file: File, failure: Failure, architecture: str) -> str:
+class Names(NamedTuple):
+    """What the user sets: variables of a playbook, or options of the module."""
+
+    ca_file: str
+    timeout: str
+    verify: str
+    lenient: str
+
+
+_VARIABLES = Names(
+    "for a proxy's CA, set https_proxy_cert_file",
+    "scaleguard_probe_timeout",
+    "scaleguard_verify_checksums",
+    "add the check to scaleguard_warn_only",
+)
+_OPTIONS = Names(
+    "or name it in the option ssl_cert_file",
+    "the option timeout",
+    "the option verify_checksums",
+    "set the option fail_on_findings to false",
+)
+
+
+def names_for(artifacts: Artifacts) -> Names:
+    return _OPTIONS if artifacts.by_options else _VARIABLES
+
+
+def file_fix(file: File, failure: Failure, architecture: str, names: Names) -> str:
     correct = f"correct {file.variable or 'the URL'}"
     build = f"the {architecture} build" if architecture and architecture in file.url else "the file"
     if failure.cause is Cause.TLS and not failure.plain_http:
         return (
             f"give {failure.server} a valid certificate for that name, and add its CA to the host's trust store "
-            "(for a proxy's CA, set https_proxy_cert_file)"
+            f"({names.ca_file})"
         )
     fixes = {
         Cause.TLS: f"{correct}: this port speaks http, not https",
@@ -40,16 +70,15 @@ def file_fix(file: File, failure: Failure, architecture: str) -> str:
         Cause.RATE_LIMITED: f"wait, or point {file.variable or 'the URL'} at a mirror of your own",
         Cause.TOO_LARGE: f"check what the mirror sends, or {correct}",
     }
-    return _proxy_login_first(failure) + (fixes.get(failure.cause) or _network_fix(failure, correct))
+    return _proxy_login_first(failure) + (fixes.get(failure.cause) or _network_fix(failure, correct, names))
 
 
 def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture: str) -> str:
     engine = artifacts.runtime.engine if artifacts.runtime else None
-    route = _ROUTE_VARIABLES[engine] if engine else "the runtime's registry settings (containerd: certs.d/*/hosts.toml)"
+    route, login, insecure = _route_settings(image, failure.server, artifacts)
     owner = f"the image of DaemonSet {image.daemon_set}" if image.daemon_set else image.variable or "the reference"
-    login = _login_fix(image, failure.server, artifacts.runtime) if artifacts.runtime else route
     if failure.plain_http:
-        return f"{_INSECURE[engine] if engine else f'allow plain HTTP for it in {route}'}, or turn on its TLS"
+        return f"{insecure}, or turn on its TLS"
     certs_d = {Engine.CRIO: "/etc/containers/certs.d", Engine.DOCKER: "/etc/docker/certs.d"}
     ca = (
         f"copy it to `{certs_d[engine]}/{failure.server}/ca.crt`"
@@ -72,8 +101,21 @@ def image_fix(image: Image, failure: Failure, artifacts: Artifacts, architecture
         Cause.CONFIGURATION: f"fix {failure.server}, or {route}" + ("" if failure.certain else "; run as root (-b)"),
     }
     return _proxy_login_first(failure) + (
-        fixes.get(failure.cause) or _network_fix(failure, f"correct {owner} or {route}")
+        fixes.get(failure.cause) or _network_fix(failure, f"correct {owner} or {route}", names_for(artifacts))
     )
+
+
+def _route_settings(image: Image, server: str, artifacts: Artifacts) -> tuple[str, str, str]:
+    """Where mirrors are set, where a login is, and how to allow plain HTTP."""
+    runtime = artifacts.runtime
+    if artifacts.by_options:
+        also = "" if runtime else f" (or {_OF_THE_HOST})"
+        insecure = f"add {server} to the option plain_http, or give it with http:// in registry_mirrors{also}"
+        return f"the option registry_mirrors{also}", f"the option registry_auth{also}", insecure
+    if runtime:
+        return _ROUTE_VARIABLES[runtime.engine], _login_fix(image, server, runtime), _INSECURE[runtime.engine]
+    route = f"{_OF_THE_HOST} (containerd: certs.d/*/hosts.toml)"
+    return route, route, f"allow plain HTTP for it in {route}"
 
 
 def _login_fix(image: Image, server: str, runtime: Runtime) -> str:
@@ -101,16 +143,16 @@ def _proxy_login_first(failure: Failure) -> str:
     )
 
 
-def _network_fix(failure: Failure, correct: str) -> str:
+def _network_fix(failure: Failure, correct: str, names: Names) -> str:
     server = failure.server
     if failure.cause is Cause.PROXY:
         if failure.http_status in (401, 407):
             return "put the right user and password into http_proxy and https_proxy"
         return "correct http_proxy and https_proxy, let the proxy reach the server, or add the server to no_proxy"
     if failure.cause is Cause.INTERNAL_ERROR:
-        return "report this defect; until it is fixed, add the check to scaleguard_warn_only"
+        return f"report this defect; until it is fixed, {names.lenient}"
     if not failure.certain:
-        return "find what slows the server or the network, or raise scaleguard_probe_timeout"
+        return f"find what slows the server or the network, or raise {names.timeout}"
     firewall = f"check the way from the proxy {failure.proxy}" if failure.proxy else "open the firewall or set a proxy"
     fixes = {
         Cause.DNS: f"make the name resolve on the host (`getent hosts NAME`), set a proxy, or {correct}",

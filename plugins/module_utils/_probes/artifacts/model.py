@@ -149,3 +149,5 @@ class Artifacts:
     """That of nerdctl or ctr. None is the environment of the module itself."""
     runtime: Optional[Runtime] = None
     """None is whatever is configured on the host. It is read there, as it may hold secrets."""
+    by_options: bool = False
+    """Whether the module artifact_check was given them, so that a fix must name its options and no variable."""
