@@ -65,6 +65,16 @@ groups:
           runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joincontrollerbehind
           silence_alert: JoinWatchSilent
 
+      - alert: JoinQuarantined
+        expr: scaleguard_join_problem{check="join.quarantine"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The node {{ $labels.name }} is still in quarantine, and gets no workloads.
+          runbook: docs/alerts.md#joinquarantined
+          runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#joinquarantined
+          silence_alert: JoinWatchSilent
+
       - alert: AlertCannotFire
         expr: scaleguard_join_problem{check="alert.series", status="fail"}
         for: 30m

@@ -74,6 +74,7 @@ CASES = {
     "JoinTokenInvalid": of_problem("join.token", "MachinePool", problem("join.missing")),
     "JoinChurn": of_problem("join.churn", "NodePool", problem("join.missing")),
     "JoinControllerBehind": of_problem("join.controller", "Cluster", problem("join.missing")),
+    "JoinQuarantined": of_problem("join.quarantine", "Node", problem("join.stuck")),
     "AlertCannotFire": of_problem("alert.series", "alert", problem("alert.series", "alert", "warn")),
     "JoinWatchBlind": (
         [Case({UNKNOWN: ALWAYS, STARTED: CLOCK, COMPLETED: "5+60x60"}, {"check": "join.missing"})],

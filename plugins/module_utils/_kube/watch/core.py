@@ -10,12 +10,13 @@ from typing import Iterator, Sequence
 
 from ..._core.excerpts import quoted
 from ..._core.tables import at
-from ..api import Api
+from ..api import Api, Object
 from ..arrival.model import Decision, Request
 from ..arrival.objects import request_from
+from ..arrival.quarantine import TAINT_KEY
 from ..timestamps import parse_time
 from .fields import changed, condition, created, holds, reason
-from .model import Discard, Unready
+from .model import Discard, Quarantined, Unready
 
 _REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 
@@ -28,7 +29,7 @@ class Member:
     """NAMESPACE/NAME of the Cluster API Cluster that made it."""
 
 
-def read_members(api: Api) -> Iterator[Member | Unready]:
+def read_members(api: Api) -> Iterator[Member | Unready | Quarantined]:
     for item in api.items("/api/v1/nodes"):
         metadata, ready = item["metadata"], condition(item, "Ready")
         cluster = (
@@ -38,6 +39,19 @@ def read_members(api: Api) -> Iterator[Member | Unready]:
         if not holds(ready) and "deletionTimestamp" not in metadata:
             # The kubelet dates the condition by its own clock, which may be behind.
             yield Unready(metadata["name"], created(item), max(created(item), changed(ready)), reason(item, ready))
+        for taint in () if "deletionTimestamp" in metadata else at(item, "spec", "taints") or ():
+            if (taint.get("key"), taint.get("effect")) == (TAINT_KEY, "NoSchedule"):
+                yield Quarantined(metadata["name"], parse_time(taint.get("timeAdded")) or _taints_written(item))
+
+
+def _taints_written(node: Object) -> float:
+    """A NoSchedule taint usually has no time. The list is written as a whole, so its last writer has left it in."""
+    writers = [
+        each
+        for each in node["metadata"].get("managedFields", ())
+        if "f:taints" in (at(each, "fieldsV1", "f:spec") or ())
+    ]
+    return max([created(node), *(parse_time(each.get("time")) or 0 for each in writers)])
 
 
 def read_requests(api: Api) -> Iterator[Request]:

@@ -127,6 +127,15 @@ class Unready:
 
 
 @dataclass(frozen=True)
+class Quarantined:
+    """A Node with the taint that post_scale removes."""
+
+    node: str
+    since: float
+    """It has had the taint at least since then."""
+
+
+@dataclass(frozen=True)
 class FailingPool:
     """A NodePool whose latest launches did not register."""
 
@@ -176,6 +185,7 @@ class Watch:
     version: str = ""
     nodes: Tuple[str, ...] = ()
     unready: Tuple[Unready, ...] = ()
+    quarantined: Tuple[Quarantined, ...] = ()
     requests: Tuple[Request, ...] = ()
     """Each node's latest request for a client certificate, unless it was issued or the node is Ready."""
     waiting: Tuple[Waiting, ...] = ()

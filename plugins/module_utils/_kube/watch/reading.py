@@ -59,6 +59,7 @@ def read_watch(api: Api, _question: WatchQuestion) -> Watch:
         version=str(version or ""),
         nodes=tuple(each.name for each in members),
         unready=all_of(Unready),
+        quarantined=all_of(model.Quarantined),
         requests=unanswered(all_of(Request), members),
         waiting=all_of(Waiting),
         carriers=judged(api, all_of(Carrier), {each.cluster for each in members}, _TOKENS * api.timeout),

@@ -29,6 +29,8 @@ AbsentHosts = NewType("AbsentHosts", Sequence[str])
 """Those of them that have no Node."""
 UnnamedHosts = NewType("UnnamedHosts", Mapping[str, str])
 """The others, and why their name is not known."""
+HostsByNode = NewType("HostsByNode", Mapping[str, str])
+"""The inventory's name for each Node in quarantine that it has."""
 PrometheusCall = NewType("PrometheusCall", Call[Server | Failure])
 
 
@@ -95,6 +97,13 @@ def absent_hosts(hosts: Hosts, unnamed: UnnamedHosts) -> AbsentHosts:
 @provides
 def host_count(run: Run, unnamed: UnnamedHosts) -> HostCount:
     return HostCount(len(_expected(run)) - len(unnamed))
+
+
+@provides
+def hosts_by_node(run: Run, watch: Watch) -> HostsByNode:
+    nodes, wanted = frozenset(watch.nodes), {each.node for each in watch.quarantined}
+    named = {host.lower() if host.lower() in nodes else run.node_name(host): host for host in _expected(run) if wanted}
+    return HostsByNode({node: host for node, host in named.items() if node in wanted})
 
 
 def _expected(run: Run) -> Collection[str]:
