@@ -8,14 +8,18 @@ from __future__ import annotations
 from ...module_utils._core.redaction import HIDDEN
 from .model import Report
 
-STAGE = "pre_scale"
-LISTS = {"missing-files.list": ("artifact.file", "artifact.checksum"), "missing-images.list": ("artifact.image",)}
+_LISTS = {"missing-files.list": ("artifact.file", "artifact.checksum"), "missing-images.list": ("artifact.image",)}
+
+
+def lists_of(stage: str) -> dict[str, tuple[str, ...]]:
+    """The names of the files, with the checks whose findings go into each."""
+    return _LISTS if stage == "pre_scale" else {}
 
 
 def missing_lists(report: Report) -> dict[str, str]:
     """By file name. There is no empty list, as that would also be written where nothing could be tried."""
     texts = {}
-    for name, checks in LISTS.items() if report.stage == STAGE else ():
+    for name, checks in lists_of(report.stage).items():
         addresses = {str(each.evidence.get("upstream", "")) for each in report.findings if each.check in checks}
         # The scripts stop at the first line that they cannot fetch.
         usable = (each for each in addresses if each and each.isprintable() and HIDDEN not in each)

@@ -128,6 +128,7 @@ def test_the_nightly_service_asks_a_joined_worker_for_what_it_has_already(lab, w
 
     report, metrics = run()
     assert report.hosts[worker.name] != "fail", journal(watcher, service)
+    assert report.of("cluster.capacity")[0]["message"].endswith("for 1 new node")
     assert 'scaleguard_as_new_verdict{watch="prod-as-new",verdict="fail"} 0' in metrics
 
     worker.block_outgoing(5000, verdict="reject")  # the registry; kube-proxy's image is on the worker

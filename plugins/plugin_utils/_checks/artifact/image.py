@@ -38,9 +38,9 @@ def of_daemonsets(_known: Agents) -> list[Finding]:
 
 
 @part_of(images)
-def quota(of_all: AllProbes | None, as_new: AsNewHosts) -> Iterator[Finding]:
+def quota(of_all: AllProbes | None, as_new: AsNewHosts | None = None) -> Iterator[Finding]:
     pulls: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
-    others = frozenset(as_new[1:])  # together they stand for one new host
+    others = frozenset((as_new or ())[1:])  # together they stand for one new host
     for probe in (probe for host, own in (of_all or {}).items() if host not in others for probe in own):
         for image, seen in images_of(probe):
             if seen.pulls_left is not None:

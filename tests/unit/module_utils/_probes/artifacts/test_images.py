@@ -300,6 +300,7 @@ def test_one_host_reads_the_manifests_where_pulls_are_counted(serve, shelf, rout
     assert gets == {"manifests": 2, "blobs": hosts}
     assert all(each.answer.artifacts.images[0].layer for each in probes)
     assert [each.cause for each in image_checks.quota({each.by: [each] for each in probes})] == ["rate_limited"] * warns
+    assert image_checks.quota({each.by: [each] for each in probes}, tuple(each.by for each in probes)) == []
 
 
 def test_a_linked_ca_is_trusted(serve, shelf, route, verdict, authority, tmp_path, monkeypatch):
