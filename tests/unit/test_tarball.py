@@ -15,7 +15,7 @@ from tests.lab.collection import COLLECTION, copy_sources
 from tests.tools.markdown_links import broken_links
 
 AT_RUN_TIME = ("meta", "playbooks", "plugins", "roles")
-TO_READ = ("CHANGELOG.md", "COPYING", "README.md", "changelogs/changelog.yaml", "docs")
+TO_READ = ("CHANGELOG.md", "CODE_OF_CONDUCT.md", "COPYING", "README.md", "changelogs/changelog.yaml", "docs")
 STRAYS = (
     *(".venv/bin/python", "venv/bin/python", ".ansible/tmp/x", ".mypy_cache/x", "plugins/.ruff_cache/x", "uv.lock"),
     *("plugins/modules/__pycache__/node_wait.cpython-311.pyc", "changelogs/.plugin-cache.yaml", "tests/output/x"),

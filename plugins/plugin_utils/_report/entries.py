@@ -96,11 +96,15 @@ def tally(report: Report) -> str:
     for why in _unique(_PODS_NOT_TRIED[each.cause] for each in smoke):
         hosts = _unique(host for each in smoke if _PODS_NOT_TRIED[each.cause] == why for host in each.hosts)
         sentences.append(f"Pods were not tried on {some(hosts)}{why}.")
-    if by_user := _unique(each.check for each in report.findings if each.cause == "by_user"):
+    if by_user := _unique(_as_listed(each) for each in report.findings if each.cause == "by_user"):
         sentences.append(f"Left out by scaleguard_skip: {some(by_user)}.")
     if report.verdict is Verdict.FAIL and not any(each.status.blocks for each in report.blocking):
         sentences.append("Warnings block, as scaleguard_strict is set.")
     return " ".join((*sentences, report.outcome.changes))
+
+
+def _as_listed(finding: Finding) -> str:
+    return f"{finding.check}:{finding.subject}" if finding.subject else finding.check
 
 
 def _unique(names: Iterable[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,19 +14,26 @@ from ...module_utils._core.errors import InputError
 from .as_json import as_json
 from .as_junit import as_junit
 from .as_markdown import as_markdown
+from .missing_lists import lists_of, missing_lists
 from .model import Report
 
 _WRITERS = {"json": as_json, "xml": as_junit, "md": as_markdown}
 
 
 def write_reports(report: Report, directory: str) -> None:
-    write_atomically({Path(directory, f"{report.stage}.{end}"): render(report) for end, render in _WRITERS.items()})
+    texts = {f"{report.stage}.{end}": render(report) for end, render in _WRITERS.items()} | missing_lists(report)
+    _remove((name for name in lists_of(report.stage) if name not in texts), directory)
+    write_atomically({Path(directory, name): text for name, text in texts.items()})
 
 
 def remove_reports(stage: str, directory: str) -> None:
     """So that an earlier run's verdict is not taken for that of a run which ends without one."""
-    for suffix in _WRITERS:
-        path = Path(directory, f"{stage}.{suffix}")
+    _remove((*(f"{stage}.{suffix}" for suffix in _WRITERS), *lists_of(stage)), directory)
+
+
+def _remove(names: Iterable[str], directory: str) -> None:
+    for name in names:
+        path = Path(directory, name)
         try:
             path.unlink(missing_ok=True)
         except OSError as error:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ...module_utils._core.findings import Finding, Status
 from ...module_utils._core.redaction import redact_all
-from .._engine.policy import by_host, merged, ruled_by
+from .._engine.policy import by_host, merged, ruled_by, unmatched_entries
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -97,9 +97,9 @@ def conclude(
 ) -> Report:
     """`settings` gives a host's, and for None those of the run. Every report's secrets are hidden here."""
     readable = {form for name in _names_in(outcome) for form in (name, name.lower())}
-    ruled = [
-        ruled_by(single, settings(single.hosts[0] if single.hosts else None)) for single in by_host(outcome.findings)
-    ]
+    singles = list(by_host(outcome.findings))
+    singles += list(unmatched_entries(singles, settings))
+    ruled = [ruled_by(single, settings(single.hosts[0] if single.hosts else None)) for single in singles]
     worst: dict[str | None, Verdict] = {}
     for verdict in (Verdict.WARN, Verdict.FAIL):
         for finding, blocks in ruled:

@@ -20,6 +20,7 @@ from ..._engine.inputs import Each
 from ..._inputs.cluster import Scope
 from ..._inputs.pod_plugin import live_plugins
 from ..._inputs.pre_scale.configuration import NodeLabels
+from ..._inputs.pre_scale.hosts import AsNewHosts
 from ._selector import SelectorError, selects
 
 _WITH_OWN_IPAM = {"kube-ovn", "weave"}
@@ -38,12 +39,13 @@ def capacity(
     daemonsets: Sequence[DaemonSet],
     scope: Scope,
     labels: Each[NodeLabels],
+    as_new: AsNewHosts | None = None,
 ) -> Iterator[Finding]:
-    new = len(scope.workers) - len(scope.joined)
+    joined = frozenset(scope.joined).difference(as_new[:1] if as_new else ())  # they stand for one more node
+    new = len(scope.workers) - len(joined)
     if not new:
         yield skipped("nothing_new", "no node will be added")
     elif ipam.calico_datastore and not ipam.calico_host_local:
-        joined = frozenset(scope.joined)
         yield from _calico(ipam, {host: labels.get(host) for host in scope.workers if host not in joined})
     elif ipam.cilium_ranges:
         for family in _by_family(ipam.cilium_ranges):

@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from ....module_utils._core.findings import Finding, Status, problem
+from ....module_utils._core.findings import Finding, Status, about, problem
 from ....module_utils._core.wording import some
 from ..._engine.checks import part_of
 from ..._engine.faults import COMPLETED
-from ..._engine.inputs import Hosts
+from ..._engine.inputs import Host, Hosts
+from ..._engine.selection import names
 from ..._engine.settings import Settings
 from ..._inputs.run import HostSettings
 
@@ -29,13 +30,15 @@ def hosts_checked(
     for each in operation:
         named = each.evidence.get("hosts")
         others = [host for host in named if host not in hosts] if isinstance(named, list) else []
-        if others and each.check in settings.skip:
+        if others and names(settings.skip, each):
             yield _not_checked(f"nothing was checked on {some(others)}", each)
 
 
 @part_of(COMPLETED)
-def host_checked(settings: HostSettings, access: Annotated[Sequence[Finding], "host.access"]) -> Iterator[Finding]:
-    hidden = (each for each in access if each.check in settings.skip and each.status is Status.WARN)
+def host_checked(
+    host: Host, settings: HostSettings, access: Annotated[Sequence[Finding], "host.access"]
+) -> Iterator[Finding]:
+    hidden = (each for each in about(host, access) if names(settings.skip, each) and each.status is Status.WARN)
     return (_not_checked("nothing was checked on the host", each) for each in hidden)
 
 

@@ -80,7 +80,7 @@ def rehearsal_call(
     answers = {host: run.cluster.facts_of(host).answer() for host in run.cluster.hosts}
     facts = {host: each for host, each in answers.items() if isinstance(each, HostFacts)}
     facts |= {host: replace(each, facts=dict(run.planner.facts[host])) for host, each in new.items()}
-    handed_over = (peers() or Peers()).gathered if run.stage == "scale" else {}
+    handed_over = (peers() or Peers()).gathered if run.stage == "scale" or run.settings().as_new else {}
     seconds = _SECONDS + _SECONDS_PER_HOST * len(new)
 
     def work() -> Rehearsal:
