@@ -78,8 +78,8 @@ def left_behind(lab):
     ("name", "cause", "words"),
     [
         ("net-port", "unreachable", ("in either direction", "allow UDP 4789 (vxlan.lab)")),
-        ("net-inward", "one_way", ("lost from cp1 to the node", "allow UDP 4789 (vxlan.lab) from cp1 to the node")),
-        ("net-forward", "one_way", ("cannot connect from cp1 to the node", "FORWARD")),
+        ("net-inward", "one_way", ("packets are lost from cp", "allow UDP 4789 (vxlan.lab) from cp")),
+        ("net-forward", "one_way", ("cannot connect from cp", "FORWARD")),
         ("net-mtu", "mtu", ("packets of 1450 bytes are lost", f"set the pod MTU to {PATH_MTU - 50}")),
         ("net-dns", "dns", ("get no answer from cluster DNS", "port 53")),
         ("net-cni", "other_cni", ("10.88.0.", "/etc/cni/net.d")),
