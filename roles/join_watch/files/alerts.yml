@@ -153,6 +153,7 @@ groups:
           summary: Prometheus is no longer getting the metrics of the nightly check {{ $labels.watch }}.
           runbook: docs/alerts.md#asnewsilent
           runbook_url: file:///usr/share/ansible/collections/ansible_collections/scaleguard/kube/docs/alerts.md#asnewsilent
+          silence_alert: AsNewSilent
 
   - name: scaleguard.karpenter
     rules:

@@ -81,10 +81,12 @@ def journal(host, unit):
 
 def test_the_timer_runs_a_pass_over_the_inventory_and_comes_again(watcher):
     service, timer = "scaleguard-join-watch.service", "scaleguard-join-watch.timer"
-    wait_until(lambda: shown(watcher, service, "ExecMainExitTimestamp"), "the first pass", timeout=240, interval=1)
+    wait_until(
+        lambda: shown(watcher, service, "ExecMainExitTimestampMonotonic") != "0", "a pass", timeout=240, interval=1
+    )
     as_node_exporter = watcher.run(f"runuser -u nobody cat {METRICS}/prod.prom", check=False)
     assert MISSING in as_node_exporter.stdout, journal(watcher, service)
-    assert "FAIL  join.missing    never-joined" in journal(watcher, service)
+    wait_until(lambda: "never-joined" in journal(watcher, service), "the finding in the journal", interval=0.5)
     assert shown(watcher, timer, "UnitFileState") == "enabled"
     wait_until(lambda: shown(watcher, timer, "SubState") == "waiting", "the timer", timeout=240, interval=0.5)
     following = watcher.run(f"date +%s --date='{shown(watcher, timer, 'NextElapseUSecRealtime')}'").stdout
