@@ -12,6 +12,8 @@ description:
   - Ansible loads it by itself, as it lies beside the playbook.
 """
 
+import atexit
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,7 @@ class CallbackModule(CallbackBase):
         if task.action == "scaleguard.kube.stage":
             self._is_in_kubespray = task.args["name"] == "scale"
             if self._is_in_kubespray:  # a playbook may import scale more than once
-                self._conclude({})
+                self._conclude({})()
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         # They have been public since ansible-core 2.19.
@@ -50,15 +52,16 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         """A failure that was rescued or ignored is not in `stats`."""
-        self._conclude(
-            {host: task for host, task in self._failures.items() if stats.failures.get(host) or stats.dark.get(host)}
-        )
+        lost = (host for host in self._failures if stats.failures.get(host) or stats.dark.get(host))
+        # Other callbacks print here too, as kubespray's profile_tasks does, and the verdict must come last.
+        atexit.register(self._conclude({host: self._failures[host] for host in lost}))
 
-    def _conclude(self, failures: dict[str, str]) -> None:
+    def _conclude(self, failures: dict[str, str]) -> Callable[[], None]:
+        """What it returns prints the verdict, if scale has run."""
         self._failures = {}
-        if Path(constants.DEFAULT_LOCAL_TMP, "scaleguard-scale").exists():
-            from ansible_collections.scaleguard.kube.plugins.plugin_utils._report.handover import (  # noqa: PLC0415
-                at_the_end,
-            )
+        if not Path(constants.DEFAULT_LOCAL_TMP, "scaleguard-scale").exists():
+            return lambda: None
+        from ansible_collections.scaleguard.kube.plugins.plugin_utils._report import handover  # noqa: PLC0415
 
-            at_the_end(failures)
+        show: Callable[[], None] = handover.at_the_end(failures)
+        return show

@@ -33,6 +33,9 @@ from ..plugin_utils._stages.stage import Findings, Gate, Stage
 
 Result = dict[str, Any]
 
+_MOST_BLAMED = 250
+"""Failing the right hosts takes a task for each host of the play. In a larger play the first is failed for all."""
+
 
 class ActionModule(ActionBase):
     _VALID_ARGS = frozenset({"name", "before", "workers", "quarantined"})
@@ -75,7 +78,8 @@ class ActionModule(ActionBase):
                 raise
             added = engine.call(finish, {Report: report, Gate: gate}) if finish else {}
         groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
-        blamed = report.failed_hosts if gate.stop and not one_failure_skips_a_rescue(self._task) else []
+        can_blame = len(run.inventory.play_hosts) <= _MOST_BLAMED and not one_failure_skips_a_rescue(self._task)
+        blamed = report.failed_hosts if gate.stop and can_blame else []
         return {**_result(report, gate), "blamed": blamed, "groups": groups, **added}
 
     def _start(self) -> Run:

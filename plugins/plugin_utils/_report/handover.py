@@ -9,9 +9,12 @@ Each is a process of its own. After a failure in kubespray no task runs, so the 
 from __future__ import annotations
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
+from ...module_utils._core.errors import InputError
 from ...module_utils._core.redaction import redact
 from .._ansible.controller import run_directory
 from .console import results, show
@@ -32,14 +35,15 @@ def after_post_scale(after: Report) -> Report:
     return _keep(replace(_kept(), after=after), is_over=True)
 
 
-def at_the_end(failures: Mapping[str, str]) -> None:
-    """`failures` has the task at which each host failed after the gate."""
+def at_the_end(failures: Mapping[str, str]) -> Callable[[], None]:
+    """`failures` has the task at which each host failed after the gate. What it returns prints the verdict."""
     run = _kept()
     (run_directory() / _RUN).unlink()
     own = {host: redact(task) for host, task in failures.items() if host not in run.gate.failed_hosts}
     run = replace(run, failures=own if run.runs_kubespray else {})
-    show(results(run.report()))
-    _write(run)
+    with suppress(InputError):  # the report of the last stage stands, and one that could not be written has said so
+        _write(run)
+    return partial(show, results(run.report()))
 
 
 def _keep(run: WholeRun, *, is_over: bool) -> Report:

@@ -29,6 +29,7 @@ def with_reasons(run: Run, observed: Observations) -> Observations | None:
     if not (bare and run.kubespray):
         return None
     before = Run(run.inventory, "pre_scale", {"workers": list(bare)})
+    before.remote.progress.doing = "looking for what stopped scale.yml"
     with closing(before.remote), ExitStack() as cleanup:
         given: dict[object, object] = {Run: before, ExitStack: cleanup, CanaryToken: CanaryToken(skipped="no_token")}
         findings = Engine("pre_scale", given, lambda host: run.settings(host).skip).run(_CHECKS) or ()

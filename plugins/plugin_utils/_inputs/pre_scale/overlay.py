@@ -9,12 +9,11 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from ....module_utils._core.findings import skipped
 from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._kube.settings import LiveSettings
-from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.tunnels import Tunnel
 from ....module_utils._probes.overlay import Exchange, ExchangeQuestion, exchange
 from ..._ansible.controller import forks
@@ -26,6 +25,9 @@ from ..run import Run
 from .cluster import NodesByName
 from .control_plane import ControlPlane
 from .links import Link, NodeAddress
+
+if TYPE_CHECKING:
+    from ....module_utils._probes.host.facts import HostFacts
 
 _WINDOW = 3.0
 """Seconds for which a host sends and listens, unless all has arrived."""
