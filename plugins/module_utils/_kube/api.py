@@ -28,6 +28,8 @@ IN_DOUBT = ("unreachable", "timeout", "server_error", "conflict")
 MAX_REPLY = 64 * 2**20
 """For a reply, and for one event of a watch."""
 PIECE = 2**16
+LONGEST_WEBHOOK = 30
+"""The most seconds for which the API server waits for an admission webhook."""
 _PATIENCE = 3
 """How many times its timeout a request may take while bytes keep coming."""
 _PAGE = 250
@@ -125,12 +127,29 @@ class Api(ABC):
             if not query["continue"]:
                 return
 
+    def items_if_served(self, path: str) -> Iterator[Object]:
+        """None of a custom resource that is not installed."""
+        try:
+            yield from self.items(path)
+        except ApiError as error:
+            if error.cause != "not_found":
+                raise
+
     def items(self, path: str, **query: object) -> Iterator[Object]:
         for page in self.pages(path, **query):
             yield from page.get("items") or ()
 
     def create(self, path: str, body: Object) -> Object:
         return _decode(self._fetch("POST", path, json.dumps(body).encode()))
+
+    def dry_run(self, path: str, body: Object) -> Object:
+        """What the server would answer to `create`, with the HTTP status as `code`. A refusal is not retried."""
+        target, seconds = _target(path, {"dryRun": "All"}), self.timeout + LONGEST_WEBHOOK
+        with self.send("POST", target, json.dumps(body).encode(), _headers("POST"), seconds) as reply:
+            data = reply.read(PIECE)
+        with suppress(ApiError):
+            return {**_decode(data), "code": reply.status}
+        raise _refusal(reply.status, _reason(data))
 
     def patch(self, path: str, change: Object) -> Object:
         """A JSON merge patch. With a resourceVersion in it, a changed object raises with the cause `conflict`."""
@@ -182,10 +201,8 @@ class Api(ABC):
 
     @contextmanager
     def _open(self, method: str, target: str, body: bytes | None, timeout: float) -> Iterator[Reply]:
-        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Accept": "application/json, */*", "Content-Type": kind, "User-Agent": "scaleguard"}
         for pause in (*_PAUSES, 0):
-            with self.send(method, target, body, headers, timeout) as reply:
+            with self.send(method, target, body, _headers(method), timeout) as reply:
                 with suppress(TypeError, ValueError):
                     self._clock = parsedate_to_datetime(reply.headers.get("Date", "")).timestamp(), time.monotonic()
                 if reply.status < 300:
@@ -194,6 +211,11 @@ class Api(ABC):
                 if reply.status not in _TRANSIENT or not pause:
                     raise _refusal(reply.status, _reason(reply.read(2**16)))
             time.sleep(pause)
+
+
+def _headers(method: str) -> dict[str, str]:
+    kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+    return {"Accept": "application/json, */*", "Content-Type": kind, "User-Agent": "scaleguard"}
 
 
 def _lines(pieces: Iterator[bytes], path: str, seconds: float) -> Iterator[bytes]:

@@ -26,22 +26,38 @@ class Node:
     """A fingerprint, as is the next."""
     product_uuid: str = ""
     control_plane: bool = False
+    silent: bool = False
+    """Whether its kubelet has stopped reporting."""
+    cordoned: bool = False
+    taints: Tuple[str, ...] = ()
+    """The keys of those that keep pods away."""
 
 
 def node_from(item: Object) -> Node:
-    status = item.get("status", {})
-    info = status.get("nodeInfo", {})
+    spec, info = item.get("spec", {}), item.get("status", {}).get("nodeInfo", {})
     return Node(
         name=item["metadata"]["name"],
         addresses=addresses_in(item),
-        ready=any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", ())),
+        ready=is_ready(item),
         kubelet=info.get("kubeletVersion", ""),
         runtime=info.get("containerRuntimeVersion", ""),
-        pod_ranges=tuple(item.get("spec", {}).get("podCIDRs", ())),
+        pod_ranges=tuple(spec.get("podCIDRs", ())),
         machine_id=fingerprint(info.get("machineID", "")),
         product_uuid=fingerprint(info.get("systemUUID", "")),
         control_plane="node-role.kubernetes.io/control-plane" in item["metadata"].get("labels", {}),
+        silent=_readiness(item) == "Unknown",
+        cordoned=bool(spec.get("unschedulable")),
+        taints=tuple(each["key"] for each in spec.get("taints", ()) if each["effect"] != "PreferNoSchedule"),
     )
+
+
+def is_ready(item: Object) -> bool:
+    return _readiness(item) == "True"
+
+
+def _readiness(item: Object) -> str:
+    conditions = item.get("status", {}).get("conditions", ())
+    return next((each["status"] for each in conditions if each["type"] == "Ready"), "Unknown")
 
 
 def addresses_in(item: Object) -> Tuple[str, ...]:
