@@ -32,27 +32,14 @@ _raw:
 """
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._core.errors import InputError
-from ..plugin_utils._ansible.controller import option, roles_path
-from ..plugin_utils._plan.kubespray.checkout import find_kubespray
-from ..plugin_utils._plan.kubespray.entry import scale_playbook
-
-_NOTHING = str(Path(__file__).parents[2] / "playbooks/internal/nothing.yml")
+from ..plugin_utils._plan.kubespray.entry import SCALE
+from ..plugin_utils._stages.imported import imported_playbook
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
-        try:
-            kubespray = find_kubespray(str(terms[0] or "").strip(), roles_path())
-            # Without kubespray the first play refuses. It sees the inventory, and so can say what is amiss.
-            playbook = scale_playbook(kubespray, roles_path()) if kubespray else _NOTHING
-        except InputError as error:
-            from ..plugin_utils._report.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
-
-            refuse("pre_scale", "bad_input", str(error), "correct it, and run again", self._loader, variables)
-        return [_NOTHING if option("check") else playbook]
+        return [imported_playbook(SCALE, "pre_scale", terms[0], self._loader, variables)]

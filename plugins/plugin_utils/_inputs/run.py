@@ -22,11 +22,14 @@ from .._engine.inputs import Host, MissingError, provides
 from .._engine.remote import Remote, Unreachable
 from .._engine.settings import Settings, read_settings
 from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
+from .._plan.kubespray.entry import REMOVE_NODE, SCALE
 from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
 from .._plan.planner import Planner
 from .cluster import Cluster
 
 _SSH_ARGUMENTS = "ansible_ssh_common_args"
+_PLAYBOOKS = {"pre_scale": SCALE, "scale": SCALE, "pre_remove": REMOVE_NODE, "remove_gate": REMOVE_NODE}
+"""By the stages that foresee one of kubespray's."""
 
 HostSettings = NewType("HostSettings", Settings)
 
@@ -56,6 +59,8 @@ class Run:
             yield from (replace(bad_input(message), hosts=(host,)) for message in own)
 
     def changes_after_an_error(self) -> str:
+        if self.stage == "remove_node":
+            return f"{REMOVE_NODE} has run."
         if any(settings.canary_token or settings.smoke_image for settings, _refused in self._settings.values()):
             return "A canary token or smoke pod that is left expires by itself."
         return "Nothing was changed."
@@ -65,7 +70,7 @@ class Run:
         try:
             return find_kubespray(self.settings().kubespray_dir, roles_path())
         except TooOldError:
-            if self.stage in ("pre_scale", "scale"):  # the others can do without one that only roles_path leads to
+            if self.stage in _PLAYBOOKS:  # the others can do without one that only roles_path leads to
                 raise
             return find_kubespray(self.settings().kubespray_dir)
 

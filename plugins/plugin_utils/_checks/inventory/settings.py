@@ -11,7 +11,8 @@ from ....module_utils._core.findings import Finding, Status, passed, problem, sk
 from ....module_utils._core.wording import counted
 from ..._engine.checks import check, part_of
 from ..._inputs.pre_scale.kubespray import OddValues
-from ..._inputs.pre_scale.rehearsal import HostStops, RunStops, Stop, validates
+from ..._inputs.pre_scale.rehearsal import validates
+from ..._inputs.stops import HostStops, RunStops, Stop
 from ..._plan.rehearsal.model import HostRehearsal, Runs
 from ..._plan.rehearsal.values import ASSERTION
 from ..kubespray._stops import root_of

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....module_utils._core.findings import Finding, Status, problem
-from ..._inputs.pre_scale.rehearsal import Stop
+from ..._inputs.stops import Stop
 from ..._plan.rehearsal.model import Failure, Runs, Source
 from ..._plan.rehearsal.values import ASSERTION, FAIL_TASK, NOT_BOOLEAN, UNDEFINED
 
@@ -20,7 +20,8 @@ def finding_at(stop: Stop, *, on: str = "") -> Finding:
     """`on` names the host, for a finding that is not about it."""
     failure, fault, place = stop.failure, stop.failure.fault, stop.failure.place
     is_certain = failure.runs is Runs.CERTAINLY
-    where = f'{on and f"on {on}, "}scale.yml {"would" if is_certain else "may"} stop at "{place.name}" ({place})'
+    would = f"{stop.playbook} {'would' if is_certain else 'may'}"
+    where = f'{on and f"on {on}, "}{would} stop at "{place.name}" ({place})'
     evidence = {"task": place.name, "file": place.file, "line": place.line}
     evidence |= {"template": fault.template, "template_line": fault.line} if fault.template else {}
     message = f"{where}: {_reason(failure)}"

@@ -32,7 +32,7 @@ def checkout(search: Search) -> Iterator[Finding]:
         seen = f"the inventory has kubespray's {some(names)}" if names else f"there is a kubespray in {nearby[0]}"
         message = (
             f"{seen}, but none was found in roles_path, the working directory or the installed collections; "
-            "so its downloads and versions were not checked, and the other findings are for a plain kubeadm join"
+            "so what its playbook needs was not checked, and the other findings are for plain kubeadm"
         )
         where = " or ".join(map(str, nearby[:3])) or "DIR (a git submodule must be checked out)"
         fix = f"set {OPTION}={where}; for plain kubeadm, add kubespray.checkout to scaleguard_skip"

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._core.findings import Finding, passed, problem, skipped
 from ..._engine.checks import check
-from ..._inputs.pre_scale.rehearsal import HostStops, RunStops
+from ..._inputs.stops import HostStops, RunStops
 from ..._plan.kubespray.defects import DEFECTS, Defect
 from ..._plan.rehearsal.model import Rehearsal, Runs
 from ._stops import root_of

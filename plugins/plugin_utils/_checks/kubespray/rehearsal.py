@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the user's own scale.yml has a task that is certain to fail."""
+"""Whether the user's own scale.yml or remove-node.yml has a task that is certain to fail."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ....module_utils._core.findings import Finding, Status, passed, problem, sk
 from ....module_utils._core.wording import counted
 from ..._engine.checks import check, part_of
 from ..._engine.inputs import FoundBy
-from ..._inputs.pre_scale.rehearsal import Delegates, HostStops, RunStops
+from ..._inputs.stops import Delegates, HostStops, RunStops
 from ..._plan.rehearsal.model import HostRehearsal, Rehearsal, Runs
 from ..host.access import why_unreachable
 from ._stops import finding_at
@@ -20,7 +20,8 @@ from ._stops import finding_at
 
 @check(
     "kubespray.rehearsal",
-    "No task of your scale.yml is certain to fail with this host's variables and facts, and its delegates answer.",
+    "No task of your scale.yml, or remove-node.yml, is certain to fail with this host's variables and facts, and its "
+    "delegates answer.",
     fix="Set or correct the variable that the finding names. If the task or template itself is wrong, correct it at "
     "that file and line, or use another kubespray release.",
 )
@@ -35,9 +36,9 @@ def rehearsal(own: HostRehearsal, whole: Rehearsal, stops: HostStops, of_all: Ru
             skipped("incomplete", f"the rehearsal ended {whole.stopped}; before that: {covered}"), evidence=dict(counts)
         )
     elif not counts["certain"]:
-        yield skipped("no_task", f"no task of scale.yml is certain to run on the host: {covered}")
+        yield skipped("no_task", f"no task of {whole.playbook} is certain to run on the host: {covered}")
     elif not any(each.failure.runs is Runs.CERTAINLY for each in (*stops, *of_all)):
-        yield passed(f"no task of scale.yml is certain to fail: {covered}", subject="", **counts)
+        yield passed(f"no task of {whole.playbook} is certain to fail: {covered}", subject="", **counts)
     for place in own.not_followed:
         message = f'what "{place.name}" ({place}) includes or sets is not known; a later failure is at most a warning'
         yield skipped("not_followed", message, subject=str(place))
@@ -49,7 +50,7 @@ def of_the_run(stops: RunStops) -> Iterator[Finding]:
 
 
 @part_of(rehearsal)
-def delegates_answer(lost: Delegates, found_by: FoundBy) -> Iterator[Finding]:
+def delegates_answer(lost: Delegates, whole: Rehearsal, found_by: FoundBy) -> Iterator[Finding]:
     health = found_by("cluster.health", None) if any(unreachable for _place, unreachable in lost.values()) else []
     named = {each.subject for each in health if each.status is Status.FAIL}
     for host, (place, unreachable) in lost.items():
@@ -61,5 +62,5 @@ def delegates_answer(lost: Delegates, found_by: FoundBy) -> Iterator[Finding]:
         else:
             why = why_unreachable(unreachable, gets_python=False)
             fix = f"bring {host} back, or put a working host before it in its group"
-            message = f"scale.yml would stop: {task}, and {why.message}"
+            message = f"{whole.playbook} would stop: {task}, and {why.message}"
             yield problem(why.status, "dead_delegate", message, fix=fix, subject=host)

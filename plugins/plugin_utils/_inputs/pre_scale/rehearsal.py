@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import chain
 from typing import NewType
@@ -17,13 +17,14 @@ from ..._ansible.template_inputs import FACT
 from ..._engine.inputs import Each, FoundBy, Host, Hosts, MissingError, Wanted, provides
 from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.checkout import Kubespray
-from ..._plan.kubespray.defects import Defect, defect_of
+from ..._plan.kubespray.defects import defect_of
 from ..._plan.kubespray.features import ASSERTING_FILES
 from ..._plan.kubespray.toolchain import spoiled_version
 from ..._plan.rehearsal.model import Failure, HostRehearsal, Place, Rehearsal, Rendered
 from ..._plan.rehearsal.values import ASSERTION, FAIL_TASK, NOT_BOOLEAN
 from ..._plan.rehearsal.walk import rehearse
 from ..run import Run
+from ..stops import Delegates, HostStops, RunStops, Stop
 from .peers import Peers
 
 _SECONDS, _SECONDS_PER_HOST = 60, 2
@@ -42,26 +43,6 @@ _JUDGED_BY = {
 }
 
 RehearsalCall = NewType("RehearsalCall", Call[Rehearsal])
-Delegates = NewType("Delegates", Mapping[str, tuple[Place, Unreachable | None]])
-"""The hosts that tasks are delegated to and that do not answer, or with None may not be asked."""
-
-
-@dataclass(frozen=True)
-class Stop:
-    """Where scale.yml would fail."""
-
-    failure: Failure
-    host: str
-    named_by: Finding | None = None
-    """The finding of another check that says more of the same cause."""
-    defect: Defect | None = None
-    is_accepted: bool = False
-    """Whether a check that reports it too is in `scaleguard_warn_only`."""
-
-
-HostStops = NewType("HostStops", Sequence[Stop])
-RunStops = NewType("RunStops", Sequence[Stop])
-"""Those that stop every host: in a task that runs once, or on a host that is not new."""
 
 
 @provides

@@ -1,7 +1,7 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Which playbook `scale` imports. Ansible asks while it parses, before any host's variables exist."""
+"""Which of kubespray's playbooks ours imports. Ansible asks while it parses, before any host's variables exist."""
 
 from __future__ import annotations
 
@@ -11,17 +11,17 @@ from pathlib import Path
 from ....module_utils._core.errors import InputError
 from .checkout import OPTION, Kubespray
 
-_IN_COLLECTION = "kubernetes_sigs.kubespray.scale"
+SCALE, REMOVE_NODE = "scale.yml", "remove-node.yml"
 
 
-def scale_playbook(kubespray: Kubespray, roles_path: Sequence[Path]) -> str:
+def playbook_to_import(kubespray: Kubespray, name: str, roles_path: Sequence[Path]) -> str:
     """A checkout's playbooks find their roles by `roles_path` alone, which may lead to another checkout's."""
     if kubespray.source == "collection":
-        return _IN_COLLECTION
+        return f"kubernetes_sigs.kubespray.{Path(name).stem.replace('-', '_')}"
     # Unlike the one in playbooks/, the file at the top has Ansible load the library/ beside it.
-    playbook, role = kubespray.path / "scale.yml", kubespray.defaults_role
+    playbook, role = kubespray.path / name, kubespray.defaults_role
     if not playbook.is_file():
-        raise InputError(f"the kubespray in {kubespray.path} has no scale.yml")
+        raise InputError(f"the kubespray in {kubespray.path} has no {name}")
     found = next((each / role.name for each in roles_path if (each / role.name).is_dir()), None)
     if found is None or found.resolve() != role.resolve():
         seen = f"would take its roles from {found.parent}" if found else "would not find its roles"

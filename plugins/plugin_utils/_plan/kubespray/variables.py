@@ -292,3 +292,16 @@ class HostVariables(Variables):
     cert_management = _Variable(_text, "script")
     etcd_deployment_type = _Variable(_text)
     etcd_kubeadm_enabled = _Variable(_truth)
+
+
+class RemovalVariables(HostVariables):
+    """With those that only remove-node.yml reads. The defaults are for a cluster without kubespray."""
+
+    allow_ungraceful_removal = _Variable(_truth, required=True)
+    drain_grace_period = _Variable(_text, -1, required=True)
+    drain_retries = _Variable(_number, 0, required=True)
+    drain_timeout = _Variable(_text, "360s", required=True)
+    etcd_events_cluster_setup = _Variable(_truth)
+    kubectl = _Variable(_text)
+    reset_nodes = _Variable(_flag, default=True)
+    skip_confirmation = _Variable(_flag)

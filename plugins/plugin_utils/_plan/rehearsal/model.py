@@ -97,6 +97,8 @@ class HostRehearsal:
 @dataclass(frozen=True)
 class Rehearsal:
     hosts: Mapping[str, HostRehearsal]
-    """The new hosts, and the control planes in the limit."""
+    """The hosts that are judged, and the control planes in the limit."""
+    playbook: str
+    """The name of its file."""
     stopped: str = ""
     """Where and why the walk ended early, if it did."""

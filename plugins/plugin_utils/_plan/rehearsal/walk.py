@@ -71,7 +71,7 @@ def rehearse(
         stopped = f"at {last}, as {error}"
     except Exception as error:  # noqa: BLE001 - what was found so far stands
         stopped = f"at {last}, as it failed with {located(error)}"
-    return Rehearsal({host: record.result() for host, record in records.items()}, stopped)
+    return Rehearsal({host: record.result() for host, record in records.items()}, path.name, stopped)
 
 
 def _plays(files: CheckoutFiles, path: Path, around: Context) -> Iterator[tuple[Mapping[str, Any], Context]]:

@@ -1,0 +1,124 @@
+# Copyright (c) The scaleguard.kube contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The cluster before a removal, read once. The pods of the other nodes are summed up as they arrive."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Any, Callable, Dict, Iterable, Sequence, Tuple, TypeVar
+
+from ..._core.concurrency import side_by_side
+from ..._core.durations import spoken
+from ..api import Api, ApiError, Object
+from ..nodes import Node, node_from
+from ..scheduling.census import Census, Target
+from ..scheduling.demand import Demand, demand_from
+from ..scheduling.placement import Placements, place
+from ..scheduling.selectors import Labels
+from ..tokens import read_cluster_info
+from . import model
+from .evictions import read_budgets, try_evictions
+from .model import Attachment, LeavingPod, RemovalQuestion, RemovalState
+from .pods import has_finished, leaving_pod
+from .volumes import Volumes, read_attachments
+from .workloads import find_workload, name_of, owner_of
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PATIENCE = 60
+"""How many times the timeout of one request the whole reading may take. It may have 150,000 pods to list."""
+_OF_ONE_STEP = 6
+
+
+def read_removal(api: Api, question: RemovalQuestion) -> RemovalState:
+    """Raises if the Nodes, or the pods of those in question, cannot be read."""
+    reader = _Reader(api, question.nodes)
+    readers: dict[str, Callable[[], object]] = {
+        model.EVICTIONS: lambda: try_evictions(api, reader.evicted),
+        model.BUDGETS: lambda: tuple(read_budgets(api, reader.evicted)),
+        model.VOLUMES: lambda: reader.volumes.local,
+        model.ATTACHMENTS: reader.attachments,
+        model.PLACEMENTS: reader.placements,
+    }
+    parts: dict[str, Any] = {}
+    unread = {}
+    for name in question.parts:
+        try:
+            parts[name] = readers[name]()
+        except ApiError as error:  # noqa: PERF203
+            unread[name] = error.failure
+    version = str(api.get("/version").get("gitVersion", ""))
+    pods = tuple(reader.pods.values())
+    return RemovalState(version, tuple(reader.nodes), read_cluster_info(api).server, pods, **parts, unread=unread)
+
+
+class _Reader:
+    def __init__(self, api: Api, names: Sequence[str]) -> None:
+        self._api, self._names = api, names
+        self.nodes: list[Node] = []
+        self._targets: dict[str, Target] = {}
+        for item in api.items("/api/v1/nodes"):
+            self.nodes.append(node := node_from(item))
+            self._targets[node.name] = Target(item, is_leaving=node.name in names)
+        own = self._each(self._pods_on, [name for name in names if name in self._targets])
+        items = [pod for pods in own for pod in pods]
+        owners = list(dict.fromkeys(filter(None, map(owner_of, items))))
+        self._controllers = dict(zip(owners, self._each(partial(find_workload, api), owners)))
+        self._items = {name_of(pod): pod for pod in items if not has_finished(pod)}
+        everything = {name_of(pod): leaving_pod(pod, self._controller_of(pod), api.now()) for pod in items}
+        self.pods: dict[str, LeavingPod] = {name: everything[name] for name in self._items}
+        self.evicted = [pod for pod in items if not everything[name_of(pod)].stays]
+
+    @cached_property
+    def volumes(self) -> Volumes:
+        return Volumes(self._api, self._targets, self._names, list(self.pods.values()))
+
+    def attachments(self) -> Tuple[Attachment, ...]:
+        own, _counts = self._attachments
+        return tuple(replace(each, claim=self.volumes.claims.get(each.volume, "")) for each in own)
+
+    def placements(self) -> Placements:
+        api, namespaces = self._api, lru_cache(maxsize=None)(self._namespaces)
+
+        def demand(pod: LeavingPod) -> tuple[Object, Demand]:
+            item = self._items[pod.name]
+            template = (self._controller_of(item) or {}).get("spec", {}).get("template", {})
+            volumes = [self.volumes.by_claim[claim] for claim in pod.claims if claim in self.volumes.by_claim]
+            return item, demand_from(item, volumes, template.get("spec", {}).get("nodeName", ""), namespaces)
+
+        moving = {name: demand(pod) for name, pod in self.pods.items() if pod.moves}
+        if not moving:
+            return Placements()
+        census = Census(self._targets, moving, namespaces)
+        for pod in api.items("/api/v1/pods", limit=500):
+            census.count(pod)
+        if any(self.pods[name].claims for name in moving):
+            for csi_node in api.items("/apis/storage.k8s.io/v1/csinodes"):
+                census.limit_volumes(csi_node, self._attachments[1])
+        return place(census)
+
+    @cached_property
+    def _attachments(self) -> Any:
+        return read_attachments(self._api, self._names)
+
+    def _controller_of(self, pod: Object) -> Object | None:
+        owner = owner_of(pod)
+        return self._controllers[owner] if owner else None
+
+    def _pods_on(self, node: str) -> list[Object]:
+        return list(self._api.items("/api/v1/pods", fieldSelector=f"spec.nodeName={node}"))
+
+    def _namespaces(self) -> Dict[str, Labels]:
+        items = (each["metadata"] for each in self._api.items("/api/v1/namespaces"))
+        return {each["name"]: each.get("labels", {}) for each in items}
+
+    def _each(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        limit = _OF_ONE_STEP * self._api.timeout
+
+        def late(_item: Item) -> Result:
+            raise ApiError("timeout", f"the API server had not finished answering after {spoken(limit)}")
+
+        return side_by_side(read, list(items), timeout=limit, late=late)

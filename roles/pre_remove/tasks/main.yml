@@ -1,0 +1,25 @@
+---
+- name: Check the hosts that are to be removed, and the cluster
+  scaleguard.kube.stage:
+    name: pre_remove
+  run_once: true # noqa: run-once[task]
+  any_errors_fatal: true
+  delegate_to: localhost
+  register: __scaleguard_gate
+
+- name: Hold the gate under a condition too
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: first_host
+  vars:
+    __scaleguard_stage: pre_remove
+
+- name: Stop what did not pass
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: gate
+
+- name: Keep the groups that kubespray makes at run time
+  ansible.builtin.import_role:
+    name: scaleguard.kube.internal
+    tasks_from: groups
