@@ -71,6 +71,7 @@ class Cluster:
             return created
 
         etcd_port, peer_port = stack.enter_context(reserved_port()), stack.enter_context(reserved_port())
+        self.etcd_url = f"https://127.0.0.1:{etcd_port}"
         api_flags = flags.api_server(self.directory, self.address, self.port, etcd_port, self.service_subnet)
         if self._audited:
             self.audit = AuditLog(self.directory)
@@ -183,6 +184,21 @@ class Cluster:
 
     def delete_node(self, name: str) -> None:
         self.api.request("DELETE", f"/api/v1/nodes/{name}")
+
+    @contextmanager
+    def scheduler(self) -> Iterator[None]:
+        """A real kube-scheduler, for the block."""
+        config = self.directory / "scheduler.json"
+        config.write_text(json.dumps(flags.scheduler_configuration(self.directory)))
+        usual = {"config": config, "secure-port": 0, "v": 1}
+        server = Server(self.bin / "kube-scheduler", usual, self.directory / "kube-scheduler.log")
+        server.log.write_text("")
+        server.start()
+        try:
+            server.wait_until(lambda: "Starting Kubernetes Scheduler" in server.log.read_text())
+            yield
+        finally:
+            server.stop()
 
     def stop_api_server(self) -> None:
         self._api_server.stop()

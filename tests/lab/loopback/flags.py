@@ -72,3 +72,14 @@ def controller_manager(directory: Path) -> dict[str, object]:
         "kube-api-qps": 1000,
         "kube-api-burst": 1000,
     }
+
+
+def scheduler_configuration(directory: Path) -> dict[str, object]:
+    """The default plugins. Only its waits are shorter."""
+    return {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": str(directory / "super-admin.conf"), "qps": 1000, "burst": 1000},
+        "leaderElection": {"leaderElect": False},
+        "podMaxBackoffSeconds": 1,
+    }

@@ -1,0 +1,83 @@
+"""The playbook remove_node, around a stand-in that runs the real kubectl drain."""
+
+from tests.lab import autoscalers
+from tests.lab.loopback.pod_runner import NEVER_READY
+from tests.lab.process import wait_until
+from tests.lab.reports import Report
+from tests.lab.workloads import budget, controller, deployment, pod, pod_spec
+
+ROOT = ("remove.access", "warn", "become")
+IN_INVENTORY = ("remove.gone", "warn", "in_inventory")
+
+
+def has_node(site, name):
+    return site.cluster.api.answers(f"/api/v1/nodes/{name}")
+
+
+def test_the_node_goes_its_workloads_come_back_and_one_report_tells_all(site):
+    web = deployment("web", pod_spec(), 2), budget("web", "web", maxUnavailable=2)
+    site.deploy(*web, controller("StatefulSet", "db", pod_spec()), pod("bare", pod_spec()), on="w3")
+
+    run, report = site.remove_node("w3")
+
+    assert (run.exit_code, has_node(site, "w3")) == (0, False), run.output
+    assert report.document["stage"] == "remove_node"
+    assert report.problems - {ROOT} == {IN_INVENTORY, ("remove.data", "warn", "no_controller")}
+    assert "2 workloads Ready again" in report.of("remove.gone", "pass")[0]["message"]
+    assert Report.read(site.directory / "reports/pre_remove.json").verdict == "warn"
+
+
+def test_a_gate_that_blocks_leaves_the_node_as_it_was(site):
+    site.deploy(deployment("web", pod_spec()), budget("web", "web", minAvailable=1), on="w3")
+
+    run, report = site.remove_node("w3", "-e", "skip_confirmation=false")
+
+    assert run.exit_code == 2
+    assert report.problems - {ROOT} == {("remove.drain", "fail", "budget"), ("remove.scope", "fail", "no_confirmation")}
+    assert "unschedulable" not in site.cluster.api.get("/api/v1/nodes/w3")["spec"]
+
+    # The real drain agrees, and the report of the run that it ends does not pass.
+    run, report = site.remove_node("w3", "-e", "scaleguard_warn_only=remove.drain drain_timeout=1s")
+    assert (run.exit_code, "disruption budget" in run.stdout, has_node(site, "w3")) == (2, True, True)
+    assert ("run.completed", "unknown", "not_ended") in report.problems
+
+
+def test_check_mode_removes_nothing(site):
+    run, report = site.remove_node("w3", "--check")
+    assert (run.exit_code, has_node(site, "w3"), report.of("remove.gone")) == (0, True, []), run.output
+
+
+def test_what_remains_and_what_does_not_come_back(site):
+    definition = autoscalers.definition("crd.projectcalico.org", "BlockAffinity", "v1", "blockaffinities")
+    definition["spec"]["scope"] = "Cluster"
+    site.cluster.api.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
+    wait_until(lambda: site.cluster.api.answers("/apis/crd.projectcalico.org/v1/blockaffinities"), "the definition")
+    block = {"apiVersion": "crd.projectcalico.org/v1", "kind": "BlockAffinity", "metadata": {"name": "w3"}}
+    attachment = {"apiVersion": "storage.k8s.io/v1", "kind": "VolumeAttachment", "metadata": {"name": "a"}}
+    site.deploy(
+        deployment("web", pod_spec()),
+        {**block, "spec": {"node": "w3", "cidr": "10.233.64.0/26"}},
+        {**attachment, "spec": {"attacher": "disk.test", "nodeName": "w3", "source": {"persistentVolumeName": "pv1"}}},
+        on="w3",
+    )
+    for name in ("w1", "w2"):
+        site.cluster.api.request("PATCH", f"/api/v1/nodes/{name}", {"metadata": {"labels": {NEVER_READY: "yes"}}})
+
+    run, report = site.remove_node("w3", "-e", "scaleguard_ready_timeout=1")
+
+    failed = {(each["cause"], each["subject"]) for each in report.of("remove.gone", "fail")}
+    assert failed == {
+        ("workload_not_ready", f"{site.namespace}/web"),
+        ("address_block_remains", "10.233.64.0/26"),
+        ("attachment_remains", "pv1"),
+    }, run.output
+    assert run.exit_code == 2
+
+
+def test_drop_hosts_removes_only_the_host_that_passed(site):
+    site.deploy(deployment("web", pod_spec()), budget("web", "web", minAvailable=1), on="w3")
+
+    run, report = site.remove_node("w2,w3", "-e", "scaleguard_on_failure=drop_hosts")
+
+    assert (run.exit_code, has_node(site, "w2"), has_node(site, "w3")) == (2, False, True), run.output
+    assert report.hosts == {"w2": "warn", "w3": "fail"}

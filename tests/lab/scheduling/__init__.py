@@ -1,0 +1,1 @@
+"""remove.capacity against the real kube-scheduler, on generated clusters."""
