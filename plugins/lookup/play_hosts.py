@@ -15,7 +15,8 @@ options:
   _terms:
     description:
       - The stage whose report tells of a refusal.
-      - For V(pre_scale) and V(pre_remove) an empty inventory is an error. The other stages then run on the controller.
+      - For V(pre_scale), V(scale) and V(pre_remove) an empty inventory is an error. The other stages then run on the
+        controller.
     type: list
     elements: str
     required: true
@@ -63,7 +64,7 @@ def _no_hosts(stage: str) -> tuple[str, str, str] | None:
     if stage != "pool_check" and (files := ignored_inventory_files()):
         message = f"The inventory holds no host, as inventory_ignore_extensions makes Ansible pass over {files[0]}"
         return "ignored_inventory", message, f"name the file itself: -i {files[0]}"
-    if stage in ("pre_scale", "pre_remove"):
+    if stage in ("pre_scale", "scale", "pre_remove"):
         return "empty_inventory", "The inventory holds no host", "check -i"
     # Ansible refuses a --limit that misses every host, but only if there is an inventory.
     if option("subset") not in (None, "", "localhost", "all"):

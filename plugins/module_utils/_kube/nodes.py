@@ -11,6 +11,9 @@ from typing import Tuple
 from .._core.fingerprints import fingerprint
 from .api import Api, Object
 
+OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+"""The taint by which an operator says that a node is off, so that its pods are deleted without its kubelet."""
+
 
 @dataclass(frozen=True)
 class Node:

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import some
+from ....module_utils._kube.nodes import OUT_OF_SERVICE, Node
 from ..._engine.checks import check
 from ..._inputs.pre_scale.machines import KnownMachines, Machine
+from ..remove._wording import FOR_A_DEAD_HOST
 
 _MARKS = {
     "machine_id": ("machine-id", "remove /etc/machine-id on the clone, run systemd-machine-id-setup, and reboot"),
@@ -45,8 +47,7 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
         fix = f"{rename}; if the host was rebuilt, `kubectl delete node {name}`"
         yield problem(Status.FAIL, "name_taken", message, fix=fix, subject=name)
     elif node and not machine.has_joined:
-        message = f"a Node named {name} exists and is not Ready; the host would inherit its labels, taints and pods"
-        yield problem(Status.WARN, "stale_node", message, fix=f"kubectl delete node {name}", subject=name)
+        yield _stale(machine, node)
     elif (
         node
         and node.ready
@@ -58,6 +59,20 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
             f"the Node {name} is Ready at {node.addresses[0]}, which is not this host; two kubelets would share it"
         )
         yield problem(Status.FAIL, "name_taken", message, fix=f"reset this clone, and {rename}", subject=name)
+
+
+def _stale(machine: Machine, node: Node) -> Finding:
+    """A kubelet takes over the Node of its name as it is."""
+    closed = "cordoned" if node.cordoned else f"tainted {OUT_OF_SERVICE}" if OUT_OF_SERVICE in node.taints else ""
+    effect = (
+        f"it is {closed}, so no pod would run on the host" if closed else "the host would inherit its labels and pods"
+    )
+    message = f"the host is blank, but the old Node {node.name} still exists and is not Ready; {effect}"
+    fix = (
+        f"first run scaleguard.kube.remove_node -e node={machine.host} {FOR_A_DEAD_HOST}, "
+        f"or `kubectl delete node {node.name}`; see docs/replace.md"
+    )
+    return problem(Status.FAIL if closed else Status.WARN, "stale_node", message, fix=fix, subject=node.name)
 
 
 def _marks(machine: Machine, known: KnownMachines) -> Iterator[Finding]:

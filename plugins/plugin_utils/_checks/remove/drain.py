@@ -14,6 +14,7 @@ from ....module_utils._core.durations import spoken
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import counted, some
 from ....module_utils._kube.api import Failure
+from ....module_utils._kube.nodes import OUT_OF_SERVICE
 from ....module_utils._kube.removal.evictions import BUDGET, DELAYED, REFUSED, TWO_BUDGETS
 from ....module_utils._kube.removal.model import Attachment, Budget, LeavingPod, RemovalState
 from ....module_utils._kube.scheduling.placement import Placements
@@ -22,8 +23,6 @@ from ..._inputs.pre_remove.cluster import Evictions, Leaving
 from ..._plan.kubespray.removal import Drain
 from ._budgets import Eviction, judge_budget
 from ._wording import FOR_A_DEAD_HOST, by_workload, in_namespace, named
-
-_OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 
 
 @check(
@@ -122,7 +121,7 @@ def _refusals(pods: list[LeavingPod], evictions: Evictions, budgets: Sequence[Bu
 def _ending(leaving: Leaving, pods: list[LeavingPod], plan: Drain) -> Iterator[Finding]:
     """An evicted pod is gone only when its kubelet has stopped it, and its finalizers are off."""
     node, limit = leaving.node, _limit(plan)
-    if pods and not node.ready and plan.grace != 0 and _OUT_OF_SERVICE not in node.taints:
+    if pods and not node.ready and plan.grace != 0 and OUT_OF_SERVICE not in node.taints:
         listed = some([pod.name for pod in pods], 3)
         if node.silent:
             message = f"the kubelet has stopped reporting, so it will never end {listed}"

@@ -24,6 +24,7 @@ from ..cluster import ClusterAccess, Scope
 from ..run import Run
 from .canary import CanaryToken, GivenToken
 from .hosts import Candidates, Contact, ask_cluster
+from .stale_nodes import is_blank
 
 _PARTS: dict[object, str] = {
     Sequence[Node]: "nodes",
@@ -36,7 +37,7 @@ _PARTS: dict[object, str] = {
 _ALL_BUT_NODES = tuple(part.name for part in fields(ClusterState) if part.name not in ("nodes", "unread"))
 
 JoinedHosts = NewType("JoinedHosts", tuple[str, ...])
-"""The workers in the limit that are known to have a Node."""
+"""The workers in the limit that are known to have a Node, and are not blank hosts under an old one."""
 Joined = NewType("Joined", bool)
 """Whether the host is one of those."""
 NodesByName = NewType("NodesByName", Mapping[str, Node])
@@ -81,8 +82,13 @@ def cluster_part(cluster: ClusterState, part: str) -> object:
 
 @provides
 def joined_hosts(run: Run, contacts: Mapping[str, Contact], nodes: Sequence[Node] | None) -> JoinedHosts:
-    names = {node.name for node in nodes or ()}
-    return JoinedHosts(tuple(host for host in run.workers if host not in contacts or run.node_name(host) in names))
+    by_name = {node.name: node for node in nodes or ()}
+
+    def has_joined(host: str) -> bool:
+        node = by_name.get(run.node_name(host))
+        return node is not None and (node.ready or not is_blank(run, host, contacts[host].answer))
+
+    return JoinedHosts(tuple(host for host in run.workers if host not in contacts or has_joined(host)))
 
 
 @provides
