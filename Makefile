@@ -14,7 +14,7 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
+.PHONY: molecule-remove test-scheduler kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
 
 # The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
@@ -63,7 +63,7 @@ ifeq ($(shell id -u),0)
 # The scenarios share one lab and leave it up. One that was up before belongs to whoever started it.
 molecule: $(TOOLS)
 	$(HOST_LAB) status >/dev/null 2>&1 || { trap '$(HOST_LAB) down' EXIT; trap 'exit 130' INT TERM; }; \
-	$(WITH_COLLECTION) .venv/bin/molecule test --all
+	$(WITH_COLLECTION) .venv/bin/molecule test --all --exclude remove_node
 else ifeq ($(CI),true)
 molecule:
 	@echo "The host lab (make molecule) needs root, and with CI=true it may not be left out." >&2; exit 1
@@ -71,6 +71,16 @@ else
 molecule:
 	@echo "Left out: the host lab (make molecule), which needs root."
 endif
+
+# It takes the lab apart, so it has one of its own.
+molecule-remove:
+	@test -n "$$KUBESPRAY_DIR" || { echo "Set KUBESPRAY_DIR to a checkout of kubespray v2.31.0." >&2; exit 1; }
+	@$(MAKE) --silent tools
+	trap '$(HOST_LAB) --lab local-proxy down' EXIT; trap 'exit 130' INT TERM; \
+	$(WITH_COLLECTION) .venv/bin/molecule test --scenario-name remove_node
+
+test-scheduler: $(TOOLS)
+	.venv/bin/python -m tests.lab.scheduling
 
 test-matrix: $(TOOLS)
 	.venv/bin/python -m tests.lab.cores $(CORES)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NewType, cast
 
 from ....module_utils._kube.state import PATIENCE, ClusterQuestion, ClusterState, read_cluster
@@ -18,6 +19,7 @@ from ..._plan.kubespray.variables import HostVariables
 from ..cluster import ClusterAccess
 from ..run import Run
 from .blank_host import before_kubespray
+from .stale_nodes import reinstalled
 
 # What kubespray's bootstrap provides, where the host has no Python.
 _BOOTSTRAPPED = ("auto", "auto_silent", "auto_legacy", "auto_legacy_silent", "/usr/bin/python3", "/opt/bin/python")
@@ -67,9 +69,8 @@ def candidates(run: Run) -> Candidates:
     }
     run.learn({host: calls[host].answer() for host in early})
     nodes = {node.name for node in known.nodes} if known else set()
-    return Candidates(
-        {host: calls[host] for host in calls if host not in early or run.node_name(host) not in nodes}, known
-    )
+    calls = {host: calls[host] for host in calls if host not in early or run.node_name(host) not in nodes}
+    return Candidates({**calls, **reinstalled(run, known.nodes if known else (), partial(_ask, run))}, known)
 
 
 @provides
@@ -135,7 +136,7 @@ def _with_joined(run: Run) -> Candidates:
 def _ask(run: Run, host: str) -> Call[HostFacts]:
     bin_dir = run.planner.variables(host).attempt("bin_dir")
     bin_dir, timeout = bin_dir if isinstance(bin_dir, str) else "", run.settings(host).probe_timeout
-    question = FactsQuestion(timeout, bin_dir, with_listing=run.kubespray is not None)
+    question = FactsQuestion(timeout, bin_dir, with_listing=True)
     return run.remote.ask(host, read_facts, question, seconds=question.timeout)
 
 

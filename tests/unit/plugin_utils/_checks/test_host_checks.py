@@ -191,6 +191,7 @@ def test_ports(listener, has_joined, expected):
         (False, Node("w0", machine_id="1"), "warn machine_id"),
         (False, Node("w1", ready=True), "fail name_taken"),
         (False, Node("w1"), "warn stale_node"),
+        (False, Node("w1", cordoned=True), "fail stale_node"),
         (True, Node("w1", ("10.0.0.1",), ready=True, machine_id="1"), "pass"),
         (True, Node("w1", ("10.0.0.9",), ready=True, machine_id="1"), "fail name_taken"),
     ],

@@ -138,7 +138,7 @@ def test_where_the_hosts_are_not_known_a_check_says_so_once(monkeypatch):
 
 STAGES = {
     name: import_module(f"{module.__package__.rpartition('.')[0]}._stages.{name}").STAGE
-    for name in ("pre_scale", "post_scale", "join_watch", "pool_check")
+    for name in ("pre_scale", "post_scale", "join_watch", "pool_check", "pre_remove", "remove_node")
 }
 
 
