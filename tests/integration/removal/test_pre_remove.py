@@ -190,7 +190,11 @@ def test_a_reader_without_the_right_to_evict_does_not_pass(site, tmp_path):
     rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]
     rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "reader"}}
     subjects = [{"kind": "ServiceAccount", "name": "reader", "namespace": site.namespace}]
-    binding = {"kind": "ClusterRoleBinding", "roleRef": {"kind": "ClusterRole", "name": "reader"}, "subjects": subjects}
+    binding = {
+        "kind": "ClusterRoleBinding",
+        "roleRef": {"apiGroup": "", "kind": "ClusterRole", "name": "reader"},
+        "subjects": subjects,
+    }
     site.deploy(account, {**rbac, "kind": "ClusterRole", "rules": rules}, {**rbac, **binding})
     token = site.cluster.kubectl("create", "token", "-n", site.namespace, "reader").strip()
     wait_until(lambda: site.cluster.client(token).answers("/api/v1/nodes"), "the reader's rights")

@@ -1,6 +1,7 @@
 """The playbook remove_node, around a stand-in that runs the real kubectl drain."""
 
 from tests.lab import autoscalers
+from tests.lab.loopback.etcd import names_at, three_members
 from tests.lab.loopback.pod_runner import NEVER_READY
 from tests.lab.process import wait_until
 from tests.lab.reports import Report
@@ -81,3 +82,22 @@ def test_drop_hosts_removes_only_the_host_that_passed(site):
 
     assert (run.exit_code, has_node(site, "w2"), has_node(site, "w3")) == (2, False, True), run.output
     assert report.hosts == {"w2": "warn", "w3": "fail"}
+
+
+def test_a_control_plane_goes_only_while_etcd_keeps_its_quorum(site):
+    with three_members(site.directory) as members:
+        hosts = dict(zip(("cp1", "cp2", "cp3"), members.values(), strict=True))
+        site.groups["kube_control_plane"] = site.groups["etcd"] = list(hosts)
+        site.hosts |= {host: {"ip": each.address, "etcd_peer_url": each.peer_url} for host, each in hosts.items()}
+        site.variables["stand_in_etcd_url"] = hosts["cp1"].client_url
+        for host in hosts:
+            site.cluster.register_node(host)
+        hosts["cp2"].server.stop()
+
+        run, report = site.remove_node("cp3", "-e", "scaleguard_probe_timeout=4")
+        assert report.problems - {ROOT} == {("remove.quorum", "fail", "quorum_lost")}, run.output
+
+        run, report = site.remove_node("cp2", "-e", "scaleguard_probe_timeout=4")
+        assert report.problems - {ROOT} == {IN_INVENTORY, ("remove.quorum", "warn", "even_members")}, run.output
+        assert names_at(hosts["cp1"]) == ["etcd1", "etcd3"]
+        assert len(report.of("remove.gone", "pass")) == 2

@@ -14,6 +14,11 @@ from tests.lab.matrix import results, schedule, table
 from tests.lab.matrix.case import Case
 from tests.lab.matrix.cases import CASES, HOSTS
 from tests.lab.matrix.comparison import Outcome, Row
+from tests.lab.matrix.removal import results as removal_results
+from tests.lab.matrix.removal import run as removal_run
+from tests.lab.matrix.removal import table as removal_table
+from tests.lab.matrix.removal.case import Case as Removal
+from tests.lab.matrix.removal.cases import CASES as REMOVALS
 from tests.lab.matrix.results import Half
 
 
@@ -21,38 +26,52 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tests.lab.matrix")
     parser.add_argument("verb", choices=("run", "show", "table"), help="run what lacks a result; compare; write docs")
     parser.add_argument(
-        "patterns", nargs="*", metavar="GLOB", help="names of cases, checks or shapes of the lab; by default all"
+        "patterns", nargs="*", metavar="GLOB", help="cases, checks, shapes of the lab, or `removal`; by default all"
     )
     parser.add_argument("--half", choices=[half.value for half in Half], help="run only this half")
     parser.add_argument("--again", action="store_true", help="run also what has a result")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")
     options = parser.parse_intermixed_args()
     try:
+        cases, removals = _chosen(options.patterns)
         if options.verb == "table":
-            table.write(_rows(CASES))
+            if cases:
+                table.write(_rows(CASES))
+            if removals:
+                removal_table.write(REMOVALS)
             return 0
-        cases = _chosen(options.patterns)
         if options.verb == "run":
             halves = [Half(options.half)] if options.half else list(Half)
             if to_do := schedule.jobs(cases, halves, again=options.again):
                 schedule.work(Path(os.environ["KUBESPRAY_DIR"]), to_do, options.jobs)
+            unrun = [case for case in removals if options.again or not removal_results.load(case)]
+            if unrun and not options.half:
+                removal_run.work(Path(os.environ["KUBESPRAY_DIR"]), unrun)
     except (hosts.LabError, LookupError) as error:
         parser.exit(1, f"{error}\n")
     rows = _rows(cases)
-    _show(rows)
-    return int(any(row.outcome is not Outcome.AGREES for row in rows))
+    if rows:
+        _show(rows)
+    if removals:
+        print(removal_table.render(removals))
+    outcomes = [removal_results.outcome(case, removal_results.load(case)) for case in removals]
+    return int(any(each is not Outcome.AGREES for each in (*(row.outcome for row in rows), *outcomes)))
 
 
-def _chosen(patterns: Sequence[str]) -> list[Case]:
-    chosen = []
+def _chosen(patterns: Sequence[str]) -> tuple[list[Case], list[Removal]]:
+    cases: list[Case] = []
+    removals: list[Removal] = []
     for pattern in patterns or ["*"]:
-        matches = [
-            case for case in CASES if any(fnmatchcase(name, pattern) for name in (case.name, case.check, case.shape))
-        ]
-        if not matches:
+        scaling = [case for case in CASES if _matches(pattern, case.name, case.check, case.shape)]
+        removing = [case for case in REMOVALS if _matches(pattern, case.name, case.check, case.party, "removal")]
+        if not (scaling or removing):
             raise LookupError(f"no case or check matches {pattern}; `show` lists the cases")
-        chosen += matches
-    return list(dict.fromkeys(chosen))
+        cases, removals = cases + scaling, removals + removing
+    return list(dict.fromkeys(cases)), list(dict.fromkeys(removals))
+
+
+def _matches(pattern: str, *names: str) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names)
 
 
 def _rows(cases: Sequence[Case]) -> list[Row]:

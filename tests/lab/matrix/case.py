@@ -91,7 +91,11 @@ def grouped(cases: Iterable[Case], key: Callable[[Case], Key]) -> dict[Key, list
 
 def fingerprint(cases: Iterable[Case]) -> str:
     """Changes with what the set-ups do, but not with their layout, wording or expectations."""
-    steps = [step for case in cases for step in _steps(case.set_up)]
+    return fingerprint_of(case.set_up for case in cases)
+
+
+def fingerprint_of(set_ups: Iterable[Callable[..., object]]) -> str:
+    steps = [step for set_up in set_ups for step in _steps(set_up)]
     return hashlib.sha256("\n".join(steps).encode()).hexdigest()[:16]
 
 

@@ -20,7 +20,7 @@ from tests.lab.process import TIMED_OUT
 
 # No fault of the matrix goes away by itself, so these change how long scale.yml takes, and not how it ends.
 _IMPATIENT = {"download_retries": 1, "pkg_install_retries": 1, "retry_stagger": 1}
-_IMPATIENT_SSH = "-o ControlMaster=auto -o ControlPersist=30m -o ConnectionAttempts=2 -o UserKnownHostsFile=/dev/null"
+IMPATIENT_SSH = "-o ControlMaster=auto -o ControlPersist=30m -o ConnectionAttempts=2 -o UserKnownHostsFile=/dev/null"
 _SCALE_TIMEOUT = 3 * 3600
 
 
@@ -71,7 +71,7 @@ def report_path(ready: bench.Bench, stage: str = "pre_scale") -> Path:
 
 def scale(ready: bench.Bench) -> Result:
     playbook = ready.invocation.checkout / "scale.yml"
-    return ready.play(playbook, "-e", json.dumps(_IMPATIENT), timeout=_SCALE_TIMEOUT, ANSIBLE_SSH_ARGS=_IMPATIENT_SSH)
+    return ready.play(playbook, "-e", json.dumps(_IMPATIENT), timeout=_SCALE_TIMEOUT, ANSIBLE_SSH_ARGS=IMPATIENT_SSH)
 
 
 def _measured(ready: bench.Bench, play: Callable[[bench.Bench], Result]) -> Run:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from tests.lab.hosts import Shape
 from tests.lab.matrix import transcript
@@ -22,8 +23,12 @@ _BEGIN, _END = "<!-- `make matrix-table` writes from here -->\n", "<!-- to here 
 
 
 def write(rows: Sequence[Row]) -> None:
-    before, rest = PAGE.read_text().split(_BEGIN)
-    PAGE.write_text(f"{before}{_BEGIN}\n{render(rows)}\n{_END}{rest.split(_END)[1]}")
+    insert(PAGE, render(rows))
+
+
+def insert(page: Path, text: str) -> None:
+    before, rest = page.read_text().split(_BEGIN)
+    page.write_text(f"{before}{_BEGIN}\n{text}\n{_END}{rest.split(_END)[1]}")
 
 
 def render(rows: Sequence[Row]) -> str:
@@ -72,7 +77,10 @@ def did(scale: Run) -> tuple[str, str]:
 def said(pre_scale: Run) -> str:
     if not pre_scale.report:
         return f"exits with {pre_scale.exit_code}, and writes no report"
-    found = Said.about(pre_scale.host, pre_scale.report)
+    return in_words(Said.about(pre_scale.host, pre_scale.report))
+
+
+def in_words(found: Said) -> str:
     if found.failures:
         return f"fail: {_listed(found.failures)}"
     if found.unknowns:

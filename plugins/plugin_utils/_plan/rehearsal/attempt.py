@@ -162,6 +162,9 @@ class Attempter:
         return list(terms)
 
     def _one_turn(self) -> None:
+        # Ansible works the delegate out before the conditions, and since core 2.19 does not forgive what is not set.
+        if dialect().keeps_types and self._module not in (*INCLUDES, "meta"):
+            self._value(self._task.context.keywords.get("delegate_to"))
         for condition in self._task.context.conditions:
             found = self._tried(lambda own=condition: holds(own, self._scope), None)  # type: ignore[misc]
             if found is False:

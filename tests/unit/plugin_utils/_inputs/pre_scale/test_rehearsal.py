@@ -54,6 +54,7 @@ def said(findings):
         ("- template: {src: '{{ secret }}', dest: /x}", "fail", "missing_file"),
         ("- include_tasks: '{{ secret }}.yml'", "fail", "missing_file"),
         ("- {import_role: {name: absent}, when: false}", "fail", "missing_file"),
+        ("- {command: 'true', delegate_to: '{{ groups.absent[0] }}', when: false}", "fail", "undefined"),
         (f"{UNKNOWN}- {{debug: {{msg: '{{{{ absent }}}}'}}, when: found.rc == 0}}", "warn", "undefined"),
         (f"{UNKNOWN}- {{debug: {{msg: '{{{{ absent }}}}'}}, loop: '{{{{ found.lines }}}}'}}", "warn", "undefined"),
     ],
