@@ -42,4 +42,4 @@ from ..plugin_utils._stages.imported import imported_playbook
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
-        return [imported_playbook(SCALE, "pre_scale", terms[0], self._loader, variables)]
+        return [imported_playbook(SCALE, "scale", terms[0], self._loader, variables)]

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ...module_utils._core.findings import Status, problem
@@ -17,6 +17,7 @@ from .._inputs.pre_remove.start import Asked
 from .._inputs.removal_record import RemovalRecord
 from .._inputs.run import Run
 from .._plan.kubespray.checkout import Kubespray
+from .._report.as_json import stats
 from .._report.files import write_reports
 from .._report.model import Report, Verdict
 from . import pre_remove
@@ -34,18 +35,29 @@ _NOT_ENDED = COMPLETED.own(
 )
 
 
-def hand_over(run: Run, gate: Gate, report: Report, record: RemovalRecord | None) -> Mapping[str, object]:
-    goes_on = not (gate.stop or run.check_mode)
-    if directory := run.settings().report_dir:
-        # After a failure in remove-node.yml no later play runs, so the run's report is written now, and again then.
-        write_reports(replace(_not_ended(report) if goes_on else report, stage=_WHOLE_RUN), directory)
-    if gate.stop or record is None:
-        return {}
-    if run.check_mode:
+def hand_over(run: Run, gate: Gate, report: Report, record: Callable[[], RemovalRecord | None]) -> Mapping[str, object]:
+    directory = run.settings().report_dir
+    if run.check_mode and not gate.stop:
         say("With --check, remove-node.yml and remove.gone are left out.\n")
-        return {}
-    say(f"If remove-node.yml fails, {_AFTER_A_FAILURE}.\n")
-    return {"before": to_plain(replace(record, findings=report.findings, dropped=tuple(gate.dropped)))}
+    if gate.stop or run.check_mode or not (before := record()):
+        return _as_whole_run(report, report, directory)
+    say(f"Kubespray changes the cluster from here on. If it fails, {_AFTER_A_FAILURE}.\n")
+    # After a failure in remove-node.yml no later play runs, so the run's report is written now, and again at the end.
+    return {
+        **_as_whole_run(report, _not_ended(report), directory),
+        "before": to_plain(replace(before, findings=report.findings, dropped=tuple(gate.dropped))),
+    }
+
+
+def refused(report: Report, directory: str, _arguments: Mapping[str, object]) -> Mapping[str, object]:
+    return _as_whole_run(report, report, directory)
+
+
+def _as_whole_run(of_gate: Report, whole: Report, directory: str) -> Mapping[str, object]:
+    whole = replace(whole, stage=_WHOLE_RUN)
+    if directory:
+        write_reports(whole, directory)
+    return stats(of_gate, whole)
 
 
 def _not_ended(report: Report) -> Report:
@@ -64,5 +76,6 @@ STAGE = replace(
     first=(Kubespray, SameKubespray, Asked),
     last=(RemovalRecord,),
     finish=hand_over,
+    refused=refused,
     outdates=(_WHOLE_RUN,),
 )

@@ -4,10 +4,12 @@ import base64
 import json
 import ssl
 
+import yaml
+
 from tests.lab import workloads
 from tests.lab.artifacts.scripted import Answer, Scripted
 from tests.lab.loopback.pod_runner import NEVER_READY
-from tests.lab.process import wait_until
+from tests.lab.state import CHECKOUT
 from tests.lab.workloads import HOSTNAME, ZONE, budget, controller, deployment, pod_spec
 
 ROOT = ("remove.access", "warn", "become")
@@ -183,25 +185,27 @@ def test_without_node_nothing_passes_whatever_is_skipped(site):
         assert (run.exit_code, expected in run.stdout) == (2, True), run.output
 
 
-def test_a_reader_without_the_right_to_evict_does_not_pass(site, tmp_path):
-    site.deploy(deployment("web", pod_spec()), on="w3")
+def test_the_manuals_rights_are_enough_and_without_evictions_the_drain_is_unknown(site, tmp_path):
+    disk = workloads.volume("shared", site.namespace, {"csi": {"driver": "disk.test", "volumeHandle": "2"}})
+    site.deploy(*disk, deployment("web", pod_spec(volumes=workloads.claiming("shared"))), on="w3")
     site.cluster.register_node("cp1")
-    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "reader"}}
-    rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]
-    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "reader"}}
-    subjects = [{"kind": "ServiceAccount", "name": "reader", "namespace": site.namespace}]
+    manual = (CHECKOUT / "docs/security.md").read_text().partition("### pre_remove")[2]
+    role = yaml.safe_load(manual.split("```yaml")[1].split("```")[0])
+    login = site.cluster.create_token(usages=("authentication",), groups=())
     binding = {
         "kind": "ClusterRoleBinding",
-        "roleRef": {"apiGroup": "", "kind": "ClusterRole", "name": "reader"},
-        "subjects": subjects,
+        "roleRef": {"apiGroup": "", "kind": "ClusterRole", **role["metadata"]},
+        "subjects": [{"kind": "User", "name": f"system:bootstrap:{login[:6]}"}],
     }
-    site.deploy(account, {**rbac, "kind": "ClusterRole", "rules": rules}, {**rbac, **binding})
-    token = site.cluster.kubectl("create", "token", "-n", site.namespace, "reader").strip()
-    wait_until(lambda: site.cluster.client(token).answers("/api/v1/nodes"), "the reader's rights")
-    config = json.loads(site.cluster.kubectl("config", "view", "--raw", "-o=json"))
-    config["users"][0]["user"] = {"token": token}
-    (tmp_path / "kubeconfig").write_text(json.dumps(config))
+    site.deploy({**role, "rules": role["rules"][:-1]}, {key: role[key] for key in ("apiVersion", "metadata")} | binding)
+    config = yaml.safe_load(site.cluster.admin_conf.read_text())
+    config["users"][0]["user"] = {"token": login}
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    site.variables["scaleguard_kubeconfig"] = str(tmp_path / "kubeconfig")
 
-    run, report = site.pre_remove("w3", "-e", f"scaleguard_kubeconfig={tmp_path}/kubeconfig")
+    run, report = site.pre_remove("w3")
+    assert (run.exit_code, report.problems - {ROOT}) == (2, {("remove.drain", "unknown", "forbidden")}), run.output
 
-    assert (run.exit_code, report.problems - {ROOT}) == (2, {("remove.drain", "unknown", "forbidden")})
+    site.deploy(role)
+    run, report = site.remove_node("w3")
+    assert report.problems - {ROOT} == {("remove.gone", "warn", "in_inventory")}, run.output
