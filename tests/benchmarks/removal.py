@@ -129,7 +129,7 @@ def _spec(name: str, number: int) -> Object:
     """With its status and the fields that the API server adds, such a pod is about 6 kB of JSON."""
     environment = [{"name": f"SETTING_{each}", "value": "x" * 30} for each in range(20)]
     spread = {**workloads.pod_term(name), "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
-    rules = {"affinity": workloads.apart(name), "topologySpreadConstraints": [spread]}
+    rules: Object = {"affinity": workloads.apart(name), "topologySpreadConstraints": [spread]}
     return workloads.pod_spec(cpu=f"{100 + number}m", container={"env": environment}, **rules)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from tests.lab import workloads
 from tests.lab.hosts import Host, Lab, mirror, wait_until
@@ -34,7 +35,7 @@ class Departure:
     def label(self) -> str:
         return f"scaleguard.test/{self.namespace}"
 
-    def spec(self, *, container: Object | None = None, **spec: object) -> Object:
+    def spec(self, *, container: Object | None = None, **spec: Any) -> Object:
         """Of a pod that runs only on the nodes with this departure's label."""
         own = {"command": _ENDS_ON_SIGTERM, **(container or {})}
         return workloads.pod_spec(image=mirror.BUSYBOX_IMAGE, container=own, nodeSelector={self.label: "yes"}, **spec)

@@ -39,8 +39,10 @@ def hand_over(run: Run, gate: Gate, report: Report, record: Callable[[], Removal
     directory = run.settings().report_dir
     if run.check_mode and not gate.stop:
         say("With --check, remove-node.yml and remove.gone are left out.\n")
-    if gate.stop or run.check_mode or not (before := record()):
+    if gate.stop or run.check_mode:
         return _as_whole_run(report, report, directory)
+    if not (before := record()):  # whatever scaleguard_warn_only says: an older kubespray would remove every node
+        return {**_as_whole_run(report, replace(report, verdict=Verdict.FAIL), directory), "stop": True}
     say(f"Kubespray changes the cluster from here on. If it fails, {_AFTER_A_FAILURE}.\n")
     # After a failure in remove-node.yml no later play runs, so the run's report is written now, and again at the end.
     return {

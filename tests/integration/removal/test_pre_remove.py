@@ -100,6 +100,10 @@ def test_a_webhook_is_asked_by_a_dry_run_and_its_words_stay_text(site):
 def test_data_and_room_of_two_nodes_together(site):
     site.cluster.api.request("PATCH", "/api/v1/nodes/w3", {"metadata": {"labels": {ZONE: "c"}}})
     disk, local = {"csi": {"driver": "disk.test", "volumeHandle": "1"}}, {"local": {"path": "/data"}}
+    once = {
+        "backoffLimit": 0,
+        "template": {"metadata": {"labels": {"app": "once"}}, "spec": pod_spec(restartPolicy="Never")},
+    }
     site.deploy(deployment("big", pod_spec(cpu="2500m")), on="w2")
     site.deploy(
         *workloads.volume("own", site.namespace, local, workloads.node_choice(HOSTNAME, "w3")),
@@ -111,6 +115,7 @@ def test_data_and_room_of_two_nodes_together(site):
         deployment("cache", pod_spec(volumes=[{"name": "files", "emptyDir": {}}])),
         deployment("other-scheduler", pod_spec(schedulerName="volcano", nodeName="w3")),
         workloads.pod("bare", pod_spec()),
+        {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"}, "spec": once},
         on="w3",
     )
 
@@ -122,6 +127,7 @@ def test_data_and_room_of_two_nodes_together(site):
         ("zonal", "warn last_in_zone"),
         ("cache", "warn empty_dir"),
         ("bare", "warn no_controller"),
+        ("once", "warn job_fails"),
     }, run.output
     room = said(site, report, "remove.capacity")
     assert room - {("big", "fail no_room"), ("large", "fail no_room")} == {

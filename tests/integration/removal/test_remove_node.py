@@ -101,3 +101,8 @@ def test_a_control_plane_goes_only_while_etcd_keeps_its_quorum(site):
         assert report.problems - {ROOT} == {IN_INVENTORY, ("remove.quorum", "warn", "even_members")}, run.output
         assert names_at(hosts["cp1"]) == ["etcd1", "etcd3"]
         assert len(report.of("remove.gone", "pass")) == 2
+
+
+def test_without_node_kubespray_never_starts(site):
+    run = site.run("scaleguard.kube.remove_node", "-e", "scaleguard_warn_only=* skip_confirmation=true")
+    assert (run.exit_code, "See that the hosts answer" in run.stdout) == (2, False), run.output

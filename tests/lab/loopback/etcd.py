@@ -44,7 +44,7 @@ def three_members(directory: Path) -> Iterator[dict[str, Member]]:
             stack.callback(server.stop)
             server.start()
             members[name] = Member(server, addresses[name], client, peer)
-        health = [programs() / "etcdctl", f"--endpoints={urls['etcd1'][0]}", "endpoint", "health", "--cluster"]
+        health = [str(programs() / "etcdctl"), f"--endpoints={urls['etcd1'][0]}", "endpoint", "health", "--cluster"]
         wait_until(lambda: run(health, check=False, env={}).exit_code == 0, "etcd", interval=0.5)
         yield members
 

@@ -75,7 +75,7 @@ class RemovalSite:
         self._cordon(others, is_cordoned=False)
 
     def settle(self) -> None:
-        wanted = sum(each.get("spec", {}).get("replicas", each["kind"] == "Pod") for each in self._made)
+        wanted = sum(each.get("spec", {}).get("replicas", each["kind"] in ("Pod", "Job")) for each in self._made)
 
         def is_settled() -> bool:
             pods = self.pods()

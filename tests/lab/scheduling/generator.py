@@ -125,7 +125,7 @@ def _host_port(app: App, _cluster: Generated, chance: Random) -> None:
 
 def _term(app: App, cluster: Generated, chance: Random) -> Object:
     other = chance.choice([app.name, *(each.name for each in cluster.apps)])
-    reach = ({}, {}, {"namespaces": ["other"]}, {"namespaceSelector": {}})
+    reach: tuple[Object, ...] = ({}, {}, {"namespaces": ["other"]}, {"namespaceSelector": {}})
     by_label = {"namespaceSelector": {"matchLabels": {"team": "a"}}}
     return workloads.pod_term(other, chance.choice((HOSTNAME, HOSTNAME, ZONE)), **chance.choice((*reach, by_label)))
 
@@ -140,7 +140,13 @@ def _pod_affinity(app: App, cluster: Generated, chance: Random) -> None:
 
 
 def _spread(app: App, _cluster: Generated, chance: Random) -> None:
-    options = ({}, {}, {"minDomains": 3}, {"nodeTaintsPolicy": "Honor"}, {"nodeAffinityPolicy": "Ignore"})
+    options: tuple[Object, ...] = (
+        {},
+        {},
+        {"minDomains": 3},
+        {"nodeTaintsPolicy": "Honor"},
+        {"nodeAffinityPolicy": "Ignore"},
+    )
     app.spec["topologySpreadConstraints"] = [
         {
             **workloads.pod_term(app.name, key, **chance.choice(options)),

@@ -102,8 +102,8 @@ class Bed:
         for app in generated.apps:
             owner = workloads.controller("ReplicaSet", app.name, app.spec, len(app.nodes))
             self._request("POST", f"/apis/apps/v1/namespaces/{app.namespace}/replicasets", owner)
-            for number, node in enumerate(app.nodes):
-                self._create_pod(app, f"{app.name}-{number}", node)
+            for number, place in enumerate(app.nodes):
+                self._create_pod(app, f"{app.name}-{number}", place)
 
     def _create_pod(self, app: App, name: str, node: str) -> None:
         owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app.name, "uid": app.name, "controller": True}

@@ -42,7 +42,8 @@ def read_budgets(api: Api, pods: Sequence[Object]) -> Iterator[Budget]:
             counts = (status.get(key, 0) for key in ("disruptionsAllowed", "currentHealthy", "desiredHealthy"))
             allowed, healthy, needed = counts
             expected, fault = status.get("expectedPods", 0), quoted(next(faults, ""))
-            yield Budget(name_of(item), covered, allowed, healthy, needed, expected, fault)
+            owner = next((each["kind"] for each in item["metadata"].get("ownerReferences", ())), "")
+            yield Budget(name_of(item), covered, allowed, healthy, needed, expected, fault, owner)
 
 
 def _answer(api: Api, pod: Object) -> Object:

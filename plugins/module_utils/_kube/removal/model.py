@@ -34,7 +34,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class LeavingPod:
-    """A pod on such a node that has not finished."""
+    """A pod on such a node."""
 
     name: str
     """With its namespace."""
@@ -43,6 +43,9 @@ class LeavingPod:
     """None if no controller owns it."""
     stays: bool = False
     """Whether the drain passes over it, as a static pod or a DaemonSet's."""
+    finished: bool = False
+    ends_job: bool = False
+    """Whether its eviction is the failure that takes its Job over the backoffLimit."""
     moves: bool = False
     """Whether its controller has yet to make a replacement."""
     ready: bool = False
@@ -86,6 +89,8 @@ class Budget:
     expected: int = 0
     fault: str = ""
     """Why its controller cannot count."""
+    owner: str = ""
+    """The kind of the object that an operator keeps it for."""
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,14 @@ from typing import Iterator
 
 from ..api import Object
 from ..pods import pod_from
+from ..scheduling.usage import has_finished
 from ..timestamps import parse_time
 from .model import LeavingPod
-from .workloads import is_built_in, name_of, owner_of, workload_of
+from .workloads import name_of, workload_of
 
 _MIRROR = "kubernetes.io/config.mirror"
 # Kubernetes' own controllers take these off as soon as the pod has ended.
 _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion", "orphan")
-
-
-def has_finished(pod: Object) -> bool:
-    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
 def leaving_pod(item: Object, controller: Object | None, now: float) -> LeavingPod:
@@ -32,13 +29,17 @@ def leaving_pod(item: Object, controller: Object | None, now: float) -> LeavingP
     waits = bool(workload and workload.kind.startswith("StatefulSet")) or (
         (controller or {}).get("spec", {}).get("podReplacementPolicy") == "Failed"
     )
+    finished = has_finished(item)
+    ends_job = bool(controller and workload and workload.kind == "Job" and _is_last_attempt(controller))
     claims = (each["persistentVolumeClaim"]["claimName"] for each in volumes if "persistentVolumeClaim" in each)
     return LeavingPod(
         name=name_of(item),
         node=spec["nodeName"],
         workload=workload,
         stays=stays,
-        moves=workload is not None and not stays and (due is None or waits),
+        finished=finished,
+        ends_job=ends_job,
+        moves=workload is not None and not (stays or finished or ends_job) and (due is None or waits),
         ready=pod_from(item).ready,
         overdue=None if due is None else now - due,
         grace=spec.get("terminationGracePeriodSeconds", 30),
@@ -46,8 +47,8 @@ def leaving_pod(item: Object, controller: Object | None, now: float) -> LeavingP
         finalizers=tuple(each for each in metadata.get("finalizers", ()) if each not in _PASSING_FINALIZERS),
         scratch=tuple(each["name"] for each in volumes if "emptyDir" in each or "ephemeral" in each),
         host_paths=tuple(_written_host_paths(spec)),
-        claims=tuple(f"{metadata['namespace']}/{name}" for name in claims),
-        doubt=_doubt(item),
+        claims=tuple(f"{metadata['namespace']}/{name}" for name in claims if not finished),
+        doubt=_doubt(spec),
     )
 
 
@@ -69,10 +70,14 @@ def _written_host_paths(spec: Object) -> Iterator[str]:
             yield source["path"]
 
 
-def _doubt(item: Object) -> str:
-    owner, scheduler = owner_of(item), item["spec"].get("schedulerName", "default-scheduler")
+def _is_last_attempt(job: Object) -> bool:
+    """A policy may excuse an eviction."""
+    spec = job["spec"]
+    return "podFailurePolicy" not in spec and job.get("status", {}).get("failed", 0) >= spec.get("backoffLimit", 6)
+
+
+def _doubt(spec: Object) -> str:
+    scheduler = spec.get("schedulerName", "default-scheduler")
     if scheduler != "default-scheduler":
         return f"it is placed by the scheduler {scheduler}"
-    if item["spec"].get("resourceClaims"):
-        return "it claims devices by resourceClaims"
-    return f"its {owner.kind} may make the next pod differently" if owner and not is_built_in(owner) else ""
+    return "it claims devices by resourceClaims" if spec.get("resourceClaims") else ""

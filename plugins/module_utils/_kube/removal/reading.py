@@ -21,7 +21,7 @@ from ..tokens import read_cluster_info
 from . import model
 from .evictions import read_budgets, try_evictions
 from .model import Attachment, LeavingPod, RemovalQuestion, RemovalState
-from .pods import has_finished, leaving_pod
+from .pods import leaving_pod
 from .volumes import Volumes, read_attachments
 from .workloads import find_workload, name_of, owner_of
 
@@ -67,10 +67,9 @@ class _Reader:
         items = [pod for pods in own for pod in pods]
         owners = list(dict.fromkeys(filter(None, map(owner_of, items))))
         self._controllers = dict(zip(owners, self._each(partial(find_workload, api), owners)))
-        self._items = {name_of(pod): pod for pod in items if not has_finished(pod)}
-        everything = {name_of(pod): leaving_pod(pod, self._controller_of(pod), api.now()) for pod in items}
-        self.pods: dict[str, LeavingPod] = {name: everything[name] for name in self._items}
-        self.evicted = [pod for pod in items if not everything[name_of(pod)].stays]
+        self._items = {name_of(pod): pod for pod in items}
+        self.pods = {name_of(pod): leaving_pod(pod, self._controller_of(pod), api.now()) for pod in items}
+        self.evicted = [pod for pod in items if not self.pods[name_of(pod)].stays]
 
     @cached_property
     def volumes(self) -> Volumes:

@@ -66,7 +66,10 @@ class Volumes:
         claim = self._api.find(
             f"/api/v1/namespaces/{reference.get('namespace', '')}/persistentvolumeclaims/{reference['name']}"
         )
-        return claim is None or "deletionTimestamp" in claim["metadata"]
+        if claim is None or "deletionTimestamp" in claim["metadata"]:
+            return True
+        # The claim of an ephemeral volume goes with its pod.
+        return any(each["kind"] == "Pod" for each in claim["metadata"].get("ownerReferences", ()))
 
 
 def read_attachments(api: Api, nodes: Sequence[str]) -> tuple[list[Attachment], Counter[tuple[str, str]]]:

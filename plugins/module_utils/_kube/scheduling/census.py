@@ -13,8 +13,9 @@ from ..daemonsets import NODE_NAME, Taint
 from ..nodes import is_ready
 from .demand import ATTACHED, ZONE_LABELS, Demand, Group, NodeRules, Volume
 from .selectors import Labels, Namespaces, PodTerm, chooses, terms_from
-from .usage import Port, amounts, ports_of, requests_of
+from .usage import Port, amounts, has_finished, ports_of, requests_of
 
+NOT_CHOSEN = "not matched by its nodeSelector, node affinity or nodeName"
 _CORDON = Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
 
 
@@ -59,7 +60,7 @@ class Target:
     def refusal(self, rules: NodeRules) -> str:
         """Why the pod cannot run here, whatever else does; empty if it can."""
         if not self.is_chosen(rules):
-            return "not matched by its nodeSelector, node affinity or nodeName"
+            return NOT_CHOSEN
         if volume := next((each for each in rules.volumes if not self.reaches(each)), None):
             return f"no access to the volume {volume.name}"
         if not self.is_ready:
@@ -82,8 +83,7 @@ class Census:
     def count(self, pod: Object) -> None:
         """One that is ending or has ended holds nothing for long."""
         node = self.nodes.get(pod["spec"].get("nodeName", ""))
-        has_ended = pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
-        if node is None or has_ended or "deletionTimestamp" in pod["metadata"]:
+        if node is None or has_finished(pod) or "deletionTimestamp" in pod["metadata"]:
             return
         load = node.loads[pod["spec"].get("priority", 0)]
         load.requests.update(requests_of(pod, as_running=True))

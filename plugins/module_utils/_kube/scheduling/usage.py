@@ -29,6 +29,10 @@ class Port(NamedTuple):
         )
 
 
+def has_finished(pod: Object) -> bool:
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
+
+
 def amounts(written: Mapping[str, str]) -> Counter[str]:
     """As the scheduler counts them: whole thousandths of a CPU, and whole units of all else."""
     return Counter({name: _whole(str(text), 1000 if name == "cpu" else 1) for name, text in written.items()})

@@ -74,6 +74,8 @@ def _allows_none(budget: Budget, refused: list[LeavingPod]) -> Finding:
     else:
         why = f"it needs {budget.needed} healthy, and only {budget.healthy} of {budget.expected} are"
         first = "get the other pods Ready"
+    if budget.owner:
+        first = f"cordon the node and check again, as the operator of its {budget.owner} may then lift it; or {first}"
     names = [pod.name for pod in refused]
     message = f"the disruption budget {budget.name} allows no eviction of {some(names, 3)}: {why}"
     return problem(Status.FAIL, BUDGET, message, fix=_loosen(budget, first), subject=budget.name, pods=names)

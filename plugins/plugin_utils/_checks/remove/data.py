@@ -53,7 +53,7 @@ _VOLUMES = {
 def data(found: Match, leaving: Leaving | None, volumes: Sequence[LocalVolume]) -> Iterator[Finding]:
     if found.own != found.drained:
         raise BlockedError("remove.scope")
-    pods = [pod for pod in (leaving.pods if leaving else ()) if not pod.stays and pod.overdue is None]
+    pods = [pod for pod in (leaving.pods if leaving else ()) if not (pod.stays or pod.finished) and pod.overdue is None]
     return or_else(
         passed("no volume, emptyDir or pod is lost with the node"),
         (_volume(each) for each in volumes if found.name in each.nodes),
@@ -75,6 +75,10 @@ def _pods(subject: str, pods: list[LeavingPod]) -> Iterator[Finding]:
         message = f"{named(pods)} has no controller, so it will be deleted and not made again"
         fix = f"save it with `kubectl get pod -o yaml {in_namespace(subject)}`, and create it again afterwards"
         yield problem(Status.WARN, "no_controller", message, fix=fix, subject=subject, pods=names)
+    if pods[0].ends_job:
+        message = f"the eviction of {named(pods)} counts as a failure, and that Job has no retry left"
+        fix = "wait until the Job has finished, or run it again afterwards"
+        yield problem(Status.WARN, "job_fails", message, fix=fix, subject=subject, pods=names)
     if scratch := list(dict.fromkeys(name for pod in pods for name in pod.scratch)):
         message = f"{named(pods)} will lose the emptyDir or ephemeral volume {some(scratch)}"
         fix = "nothing, if that is only a cache; else copy it out with `kubectl cp`"

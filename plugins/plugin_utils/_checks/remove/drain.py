@@ -121,8 +121,9 @@ def _refusals(pods: list[LeavingPod], evictions: Evictions, budgets: Sequence[Bu
 def _ending(leaving: Leaving, pods: list[LeavingPod], plan: Drain) -> Iterator[Finding]:
     """An evicted pod is gone only when its kubelet has stopped it, and its finalizers are off."""
     node, limit = leaving.node, _limit(plan)
-    if pods and not node.ready and plan.grace != 0 and OUT_OF_SERVICE not in node.taints:
-        listed = some([pod.name for pod in pods], 3)
+    running = [pod for pod in pods if not pod.finished]
+    if running and not node.ready and plan.grace != 0 and OUT_OF_SERVICE not in node.taints:
+        listed = some([pod.name for pod in running], 3)
         if node.silent:
             message = f"the kubelet has stopped reporting, so it will never end {listed}"
             fix = f"start the kubelet; if the host is dead, add {FOR_A_DEAD_HOST}"
@@ -138,8 +139,8 @@ def _ending(leaving: Leaving, pods: list[LeavingPod], plan: Drain) -> Iterator[F
             message = f"the deletion of {named(held)} {seen} by the finalizer {some(held[0].finalizers)}"
             fix = f"see that its controller runs, or take it off: `kubectl edit pod {in_namespace(held[0].name)}`"
             yield problem(Status.FAIL if is_stuck else Status.WARN, "finalizer", message, fix=fix, subject=subject)
-        if not node.silent:
-            yield from _grace(own, plan)
+    for own in () if node.silent else by_workload(running).values():
+        yield from _grace(own, plan)
 
 
 def _grace(pods: list[LeavingPod], plan: Drain) -> Iterator[Finding]:

@@ -152,7 +152,7 @@ def majority(etcd: Membership) -> Iterator[Finding]:
         message = f"{standing}, of which {len(left) - len(dead)} would work; it needs {len(left) // 2 + 1}"
         fix = f"first repair or remove {names}" if dead else "keep at least one member"
         yield problem(Status.FAIL, "quorum_lost", message + (f" (down: {names})" if dead else ""), fix=fix)
-    else:
+    elif removed or not dead:
         fine = passed(f"{standing}, all healthy", members=[_name(each) for each in left])
         yield from or_else(fine, _risks(voters, removed, dead) if removed else ())
 

@@ -12,12 +12,11 @@ from urllib.parse import urlsplit
 
 from ....module_utils._probes.host.etcd import Etcd, Member, read_etcd
 from ....module_utils._probes.host.facts import HostFacts
-from ..._ansible.templates import as_text
 from ..._engine.inputs import Each, Hosts, MissingError, provides
 from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.facts import facts_to_keep
 from ..._plan.kubespray.removal import MemberSearch, Removal
-from ..._plan.kubespray.variables import RemovalVariables
+from ..._plan.kubespray.variables import HostVariables, RemovalVariables
 from ..run import Run
 from .cluster import Addresses, Match
 from .hosts import Answers, Choice
@@ -111,19 +110,24 @@ def membership(
     matches: Each[Match],
     answers: Answers,
 ) -> Membership:
-    if not (isinstance(etcd.answer, Etcd) and etcd.answer.members and run.kubespray):
+    if not (isinstance(etcd.answer, Etcd) and etcd.answer.members and run.kubespray and run.planner.playbook):
         raise MissingError
     members, search, seats = etcd.answer.members, plan.member_search, {}
+    kept = {
+        host: facts_to_keep(run.kubespray, variables[host], answer.facts)
+        for host, answer in answers.items()
+        if isinstance(answer, HostFacts) and host in variables
+    }
+    # etcd_peer_url reads a fact that kubespray sets, and reads it through hostvars.
+    view = HostVariables.of(run.planner.playbook.view(run.planner.facts, lambda host: kept.get(host, {})))
     for host, own in variables.items():
         node = matches[host].own if host in matches else None
         known = {*addresses.get(host, ()), *(node.addresses if node else ())}
-        if isinstance(answer := answers.get(host), HostFacts):
-            own = own.under(as_text(facts_to_keep(run.kubespray, own, answer.facts)))  # noqa: PLW2901
         at_host = (each for each in members if not known.isdisjoint(map(host_in, each.peer_urls)))
         # kubeadm names a member after its Node. Kubespray's own names follow the inventory's order, which may change.
         of_node = (each for each in members if node and each.name == node.name)
         given = own.ip or own.access_ip if own.ipv4_stack else own.ip6 or own.access_ip6
-        url = own.attempt("etcd_peer_url")
+        url = plan.variables(view(host)).attempt("etcd_peer_url")
         address = given or next(iter(node.addresses if node else ()), "")
         sought = (url if isinstance(url, str) else "") if search.by_peer_url else address
         asks = search.asks_for_node and (search.asks_even_with_address or not given)

@@ -53,7 +53,7 @@ def _run(lab: Lab, spare: Host, cases: Sequence[Case], invocation: Invocation, h
     limit = ("--limit", names) if invocation.is_limited else ()
 
     def play(playbook: str) -> hosts.Result:
-        arguments = ("-i", home / "inventory", "-b", "--forks=12", playbook, "-e", json.dumps(settings), *limit)
+        arguments = ("-i", str(home / "inventory"), "-b", "--forks=12", playbook, "-e", json.dumps(settings), *limit)
         env = {"ANSIBLE_SSH_ARGS": IMPATIENT_SSH}
         return lab.playbook(*arguments, home=home, cached_facts=invocation.cached_facts, env=env, timeout=1800)
 
