@@ -37,7 +37,9 @@ class Generated:
 def generate(seed: int) -> Generated:
     """Its pods are put on nodes without asking the scheduler, as rules and labels may have changed since."""
     chance = Random(seed)
-    names = [f"c{seed}-n{number}" for number in range(chance.randint(3, 8))]
+    # Without the roomy ones, most clusters would have a pod that fits nowhere.
+    sizes, traits = ((6, 10), (0, 1, 1, 1, 2)) if seed % 3 else ((3, 8), (0, 1, 1, 2, 2, 3))
+    names = [f"c{seed}-n{number}" for number in range(chance.randint(*sizes))]
     leaving = names[: chance.choice((1, 1, 2))]
     cluster = Generated([_node(name, chance) for name in names], leaving)
     cluster.volume_limits = {name: chance.randint(0, 2) for name in names if chance.random() < 0.3}
@@ -47,7 +49,7 @@ def generate(seed: int) -> Generated:
         places = [chance.choice(names) for _pod in range(chance.randint(1, 4))]
         places += leaving[:1] if number == 0 or chance.random() < 0.3 else []
         own = App(app, "shop" if chance.random() < 0.85 else "other", spec, places)
-        for trait in chance.sample(_TRAITS, chance.choice((0, 1, 1, 2, 2, 3))):
+        for trait in chance.sample(_TRAITS, chance.choice(traits)):
             trait(own, cluster, chance)
         cluster.apps.append(own)
     return cluster

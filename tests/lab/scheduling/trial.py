@@ -46,7 +46,10 @@ class Trial:
 
     @property
     def is_miss(self) -> bool:
-        return self.verdict == "pass" and bool(self.pending or self.preempted)
+        """A workload that fails alone does not excuse another that stays Pending without a finding."""
+        alone = {subject for _status, cause, subject in self.said if cause == "no_node"}
+        is_certain = all(cause in ("", "no_node") for _status, cause, _subject in self.said)
+        return is_certain and (self.preempted or not self.pending <= alone)
 
 
 class Bed:

@@ -24,7 +24,8 @@ from .filters import Arrangement, Remaining, evenly, first_refusal
 from .proof import Prover
 from .usage import PODS
 
-_RUNS = 24
+_FEWEST_RUNS, _MOST_RUNS, _PLACEMENTS = 24, 200, 2400
+"""The fewer pods must move, the more runs are made."""
 _COMPARED = 20
 """Among how many fitting nodes a run chooses. In a large cluster the scheduler too looks only at some."""
 
@@ -64,9 +65,10 @@ def place(census: Census) -> Placements:
     found = {name: Placement(Fit.NO_NODE, dict(why)) for name in demands if (why := alone[demands[name]]) is not None}
     rest = {name: demand for name, demand in demands.items() if name not in found}
     runs = _Runs(remaining, rest)
-    left = [runs.left_over(seed) for seed in range(_RUNS)]
+    count = min(max(_PLACEMENTS // max(len(rest), 1), _FEWEST_RUNS), _MOST_RUNS)
+    left = [runs.left_over(seed) for seed in range(count)]
     stuck = prover.cannot_all_fit(list(rest.values())) if all(left) else []
-    fewest = min(range(_RUNS), key=lambda seed: len(left[seed]))
+    fewest = min(range(count), key=lambda seed: len(left[seed]))
     blamed = [name for name in left[fewest] if rest[name] in stuck] or (left[fewest] if stuck else [])
     sometimes = set(chain.from_iterable(left))
     for name, demand in rest.items():
@@ -74,7 +76,7 @@ def place(census: Census) -> Placements:
             may_preempt = prover.floor_of(demand) > -math.inf
             fit = Fit.NO_ROOM if name in blamed else Fit.PREEMPTS if may_preempt else Fit.UNDECIDED
             found[name] = Placement(fit, dict(left[fewest][name]))
-        elif name in sometimes and not left[fewest]:
+        elif name in sometimes and not stuck:
             found[name] = Placement(Fit.BY_ORDER)
         else:
             found[name] = Placement(Fit.FITS, waits_for_deletion=_waits_for_deletion(remaining, demand))
