@@ -66,7 +66,7 @@ def on_loopback(checkout: Path, _rounds: int) -> Iterator[Figure]:
         lists = _Lists(cluster, site.pods()[0])
         with front(cluster, lists.answer, site.directory / "front") as admin_conf:
             site.checkout, site.groups["etcd"] = checkout, ["cp1"]
-            site.variables |= {"kube_config_dir": str(admin_conf.parent), "kube_network_plugin": "cni"}
+            site.variables |= {"kube_config_dir": str(admin_conf.parent), "kube_pods_subnet": "10.128.0.0/9"}
             for member in map(Member, range(NODES - 1)):
                 site.hosts[member.name] = {}
                 site.groups["kube_node"].append(member.name)

@@ -18,8 +18,3 @@
   ansible.builtin.import_role:
     name: scaleguard.kube.internal
     tasks_from: gate
-
-- name: Keep the groups that kubespray makes at run time
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: groups
