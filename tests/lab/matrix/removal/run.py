@@ -23,6 +23,7 @@ from tests.lab.matrix.removal.case import Case, Invocation
 
 # No fault goes away by itself, so these change how long remove-node.yml takes, and not how it ends.
 _IMPATIENT = {"drain_timeout": "40s", "drain_grace_period": 30, "drain_retries": 1, "drain_retry_delay_seconds": 1}
+_JOINED_AT_ONCE = 6
 _PATIENCE = 120
 """For workloads to come back. The pods of a deleted Node are collected after about a minute."""
 
@@ -45,8 +46,13 @@ def work(checkout: Path, cases: Sequence[Case]) -> None:
 
 
 def _run(lab: Lab, spare: Host, cases: Sequence[Case], invocation: Invocation, home: Path) -> None:
-    with ThreadPoolExecutor(len(cases)) as pool:
-        olds = dict(zip(cases, pool.map(lambda case: _set_up(lab, spare, case, invocation), cases), strict=True))
+    with ThreadPoolExecutor(_JOINED_AT_ONCE) as pool:
+        set_ups = {case: pool.submit(_set_up, lab, spare, case, invocation) for case in cases}
+    for case in (case for case in cases if set_ups[case].exception()):
+        print(f"{case.name} could not be set up: {set_ups[case].exception()}", flush=True)
+    if not (olds := {case: each.result() for case, each in set_ups.items() if not each.exception()}):
+        return
+    cases = list(olds)
     _write_inventory(lab, spare, olds, invocation, home / "inventory")
     names = ",".join(old.host.name for old in olds.values())
     settings = {"node": invocation.node or names, "skip_confirmation": True, "scaleguard_report_dir": str(home)}
