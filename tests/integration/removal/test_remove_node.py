@@ -17,13 +17,17 @@ def has_node(site, name):
 
 def test_the_node_goes_its_workloads_come_back_and_one_report_tells_all(site):
     web = deployment("web", pod_spec(), 2), budget("web", "web", maxUnavailable=2)
-    site.deploy(*web, controller("StatefulSet", "db", pod_spec()), pod("bare", pod_spec()), on="w3")
+    volumes = [{"name": "data", "hostPath": {"path": "/srv/{{ 6 * 7 }}"}}]
+    writing = pod_spec(volumes=volumes, container={"volumeMounts": [{"name": "data", "mountPath": "/data"}]})
+    site.deploy(*web, controller("StatefulSet", "db", pod_spec()), pod("bare", writing), on="w3")
 
     run, report = site.remove_node("w3")
 
     assert (run.exit_code, has_node(site, "w3")) == (0, False), run.output
+    lost = ("no_controller", "host_path")
     assert report.document["stage"] == "remove_node"
-    assert report.problems - {ROOT} == {IN_INVENTORY, ("remove.data", "warn", "no_controller")}
+    assert report.problems - {ROOT} == {IN_INVENTORY, *(("remove.data", "warn", each) for each in lost)}
+    assert "/srv/{{ 6 * 7 }}" in report.of("remove.data")[1]["message"]
     assert "2 workloads Ready again" in report.of("remove.gone", "pass")[0]["message"]
     assert Report.read(site.directory / "reports/pre_remove.json").verdict == "warn"
 

@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import Mapping
+from functools import lru_cache
+from typing import Mapping, Tuple
 
 from ..api import Object
 from ..daemonsets import NODE_NAME, Taint
@@ -16,6 +17,7 @@ from .selectors import Labels, Namespaces, PodTerm, chooses, terms_from
 from .usage import Port, amounts, has_finished, ports_of, requests_of
 
 NOT_CHOSEN = "not matched by its nodeSelector, node affinity or nodeName"
+_Pairs = Tuple[Tuple[str, str], ...]
 _CORDON = Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
 
 
@@ -77,6 +79,8 @@ class Census:
         self.nodes, self._namespaces = nodes, namespaces
         self._moving = {name: (*_identity(pod), demand) for name, (pod, demand) in moving.items()}
         self._groups = {group for _pod, demand in moving.values() for group in demand.asks_about}
+        # The pods of one workload have the same labels, and follow each other in the list.
+        self._groups_of = lru_cache(maxsize=64)(self._matching_groups)
         self._repelled: dict[PodTerm, frozenset[str]] = {}
         """The moving pods that each anti-affinity term matches."""
 
@@ -113,15 +117,17 @@ class Census:
             for name, (namespace, labels, demand) in self._moving.items()
         }
 
-    def _groups_of(self, namespace: str, labels: Labels) -> list[Group]:
+    def _matching_groups(self, namespace: str, pairs: _Pairs) -> list[Group]:
+        labels = dict(pairs)
         return [group for group in self._groups if all(term.matches(namespace, labels) for term in group)]
 
     def _repels(self, term: PodTerm) -> frozenset[str]:
         if term not in self._repelled:
-            matched = (name for name, (space, labels, _demand) in self._moving.items() if term.matches(space, labels))
+            moving = self._moving.items()
+            matched = (name for name, (space, pairs, _demand) in moving if term.matches(space, dict(pairs)))
             self._repelled[term] = frozenset(matched)
         return self._repelled[term]
 
 
-def _identity(pod: Object) -> tuple[str, Labels]:
-    return pod["metadata"]["namespace"], pod["metadata"].get("labels", {})
+def _identity(pod: Object) -> tuple[str, _Pairs]:
+    return pod["metadata"]["namespace"], tuple(pod["metadata"].get("labels", {}).items())
