@@ -56,4 +56,4 @@ def broken(
 
 def odd(check: str = "", cause: str = "", *, joins: bool = True) -> Callable[[SetUp], Case]:
     """Something that works. With a `check`, it earns that warning."""
-    return lambda set_up: Case(set_up, False, check, cause, "healthy", joins=joins)
+    return lambda set_up: Case(set_up, False, check, cause, "working", joins=joins)
