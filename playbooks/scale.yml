@@ -1,6 +1,6 @@
 ---
 - name: Check whether the scale-out would work
-  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'pre_scale') }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'scale') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: always
@@ -40,7 +40,7 @@
         tasks_from: gate
 
     - name: Have the new nodes register with the quarantine taint
-      ansible.builtin.set_fact:
+      ansible.builtin.set_fact: # noqa: var-naming[pattern] - these are kubespray's variables
         kubelet_config_extra_args: "{{ __scaleguard_kubelet.kubelet_config_extra_args | default(omit) }}"
         kubelet_custom_flags: "{{ __scaleguard_kubelet.kubelet_custom_flags | default(omit) }}"
         kubelet_node_config_extra_args: "{{ __scaleguard_kubelet.kubelet_node_config_extra_args | default(omit) }}"

@@ -10,11 +10,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from tests.benchmarks import fleet, gate, large_cluster, node_wait, removal
+from tests.benchmarks import fleet, gate, large_cluster, node_wait, proof, removal
 from tests.benchmarks.figure import HEADING, Figure
 from tests.lab.hosts import kubespray_lab
 
-IN_LAB = {"gate": gate.figures, "fleet": fleet.figures, "removal": removal.in_lab}
+IN_LAB = {"gate": gate.figures, "fleet": fleet.figures, "proof": proof.figures, "removal": removal.in_lab}
 ON_LOOPBACK = {
     "large_cluster": large_cluster.figures,
     "node_wait": node_wait.figures,

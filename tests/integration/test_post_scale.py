@@ -366,7 +366,7 @@ def test_it_outwaits_an_api_server_that_is_away_at_the_start(cluster, tmp_path):
     assert (run.exit_code, report.verdict) == (0, "pass"), run.output
 
 
-def test_the_manuals_rights_are_enough(cluster, tmp_path):
+def test_the_manuals_rights_are_enough(cluster, join, tmp_path):
     manual = (CHECKOUT / "docs/security.md").read_text().partition("### post_scale")[2]
     cluster.kubectl("apply", "--filename=-", stdin=manual.split("```yaml")[1].split("```")[0])
     token = cluster.create_token(usages=("authentication",), groups=())
@@ -381,3 +381,9 @@ def test_the_manuals_rights_are_enough(cluster, tmp_path):
     run, report = post_scale(cluster, tmp_path, "kubeconfig", {"good": {}}, **settings)
     assert "unknown" not in {each["status"] for each in report.findings}, run.output
     assert "1 smoke pod, now removed" in run.stdout
+
+    join("freed")
+    cluster.kubectl("taint", "node", "freed", f"{TAINT_KEY}:NoSchedule")
+    settings = {"kubeconfig": settings["kubeconfig"], "smoke_image": "none", "quarantine": True}
+    run, report = post_scale(cluster, tmp_path, "kubeconfig", {"freed": {}}, **settings)
+    assert TAINT_KEY not in json.dumps(cluster.api.get("/api/v1/nodes/freed")["spec"]), run.output

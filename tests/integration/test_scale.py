@@ -165,6 +165,8 @@ def test_what_is_refused_before_any_play(operator, arguments, refusal):
     assert run.exit_code != 0
     assert refusal in " ".join(run.output.split())
     assert "PLAY [" not in run.stdout
+    if "would leave out" in refusal:
+        assert operator.report("scale").verdict == "fail"
 
 
 def test_a_worker_that_scale_yml_loses_is_still_judged(operator, will_join):

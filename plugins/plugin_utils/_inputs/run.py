@@ -61,7 +61,8 @@ class Run:
     def changes_after_an_error(self) -> str:
         if self.stage == "remove_node":
             return f"{REMOVE_NODE} has run."
-        if any(settings.canary_token or settings.smoke_image for settings, _refused in self._settings.values()):
+        asked = (each.canary_token or each.smoke_image or each.quarantine for each, _refused in self._settings.values())
+        if "before" in self.arguments or any(asked):
             return "A canary token or smoke pod that is left expires by itself."
         return "Nothing was changed."
 

@@ -43,6 +43,9 @@ def hand_over(run: Run, gate: Gate, report: Report, record: Callable[[], Removal
         return _as_whole_run(report, report, directory)
     if not (before := record()):  # whatever scaleguard_warn_only says: an older kubespray would remove every node
         return {**_as_whole_run(report, replace(report, verdict=Verdict.FAIL), directory), "stop": True}
+    if {each.host in gate.dropped for each in before.hosts if each.member != ""} == {True, False}:
+        why = "The quorum of etcd was judged with all its named members gone, so drop_hosts cannot leave one out."
+        return {**_as_whole_run(report, report, directory), "stop": True, "why": why}
     say(f"Kubespray changes the cluster from here on. If it fails, {_AFTER_A_FAILURE}.\n")
     # After a failure in remove-node.yml no later play runs, so the run's report is written now, and again at the end.
     return {

@@ -177,18 +177,8 @@ def test_a_corrupt_file_counts_against_each_host_that_would_fetch_it(site):
     assert report.hosts == {"worker6": "pass", "worker7": "fail", "worker8": "fail"}
 
 
-def test_a_host_without_python_and_a_null_token_are_still_judged(site):
-    # Ansible's shell is what reports a missing interpreter; this one finds none.
-    shell = site.directory / "sh"
-    shell.write_text("#!/bin/sh\necho '/bin/sh: 1: /usr/bin/python3: not found' >&2; exit 127\n")
-    shell.chmod(0o755)
-    site.workers["worker6"] = {
-        "ansible_python_interpreter": "/usr/bin/python3",
-        "ansible_shell_executable": str(shell),
-        "ansible_pipelining": True,
-        "kube_version": "v1.35.1",
-        "kubeadm_token": None,
-    }
+def test_a_host_without_python_and_a_null_token_are_still_judged(site, without_python):
+    site.workers["worker6"] = {**without_python, "kube_version": "v1.35.1", "kubeadm_token": None}
 
     report = site.pre_scale("--limit=worker6")[1]
 

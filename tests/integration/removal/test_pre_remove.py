@@ -27,8 +27,6 @@ def test_a_healthy_removal_passes_and_changes_nothing_by_either_way_to_the_clust
     before = site.cluster.snapshot()
 
     for options in ((), ("-e", f"scaleguard_kubeconfig={site.cluster.admin_conf}")):
-        site.cluster.register_node("cp1") if options else None
-        before = site.cluster.snapshot() if options else before
         run, report = site.pre_remove("w3", *options)
 
         assert (run.exit_code, report.problems - {ROOT}, list(report.hosts)) == (0, set(), ["w3"]), run.output
@@ -149,7 +147,7 @@ def test_a_dead_node_gets_the_variables_to_set(site, dead):
     _run, report = site.pre_remove("w3")
     assert report.problems == {("remove.access", "fail", "unreachable"), ("remove.drain", "fail", "dead_node")}
     fix = "-e reset_nodes=false -e allow_ungraceful_removal=true"
-    assert fix in report.of("remove.access", "fail")[0]["fix"]
+    assert f"{fix} -e drain_grace_period=0" in report.of("remove.access", "fail")[0]["fix"]
 
     run, report = site.pre_remove("w3", *fix.split())
     assert (run.exit_code, report.problems) == (0, {("remove.drain", "warn", "dead_node")}), run.output
@@ -182,6 +180,13 @@ def test_what_is_named(site):
         ("", "fail outside_limit"),
         ("wrker", "fail unknown_host"),
     }, run.output
+
+
+def test_a_kubeconfig_of_another_cluster_with_the_same_node_names(site, cluster, join):
+    for name in ("cp1", "w3"):
+        join(name)
+    run, report = site.pre_remove("w3", "-e", f"scaleguard_kubeconfig={cluster.admin_conf}")
+    assert (run.exit_code, report.problems - {ROOT}) == (2, {("remove.scope", "fail", "other_cluster")}), run.output
 
 
 def test_without_node_nothing_passes_whatever_is_skipped(site):

@@ -96,6 +96,12 @@ def test_a_control_plane_goes_only_while_etcd_keeps_its_quorum(site):
         site.variables["stand_in_etcd_url"] = hosts["cp1"].client_url
         for host in hosts:
             site.cluster.register_node(host)
+        site.hosts["cp2"]["drain_timeout"] = 600
+        run, report = site.remove_node("cp2,cp3", "-e", "scaleguard_on_failure=drop_hosts")
+        assert (run.exit_code, "drop_hosts cannot leave one out" in run.stdout) == (2, True), run.output
+        assert (has_node(site, "cp3"), len(names_at(hosts["cp1"]))) == (True, 3)
+
+        del site.hosts["cp2"]["drain_timeout"]
         hosts["cp2"].server.stop()
 
         run, report = site.remove_node("cp3", "-e", "scaleguard_probe_timeout=4")

@@ -13,6 +13,7 @@ from ..nodes import Node
 from ..scheduling.placement import Placements
 
 EVICTIONS, BUDGETS, VOLUMES, ATTACHMENTS, PLACEMENTS = "evictions", "budgets", "volumes", "attachments", "placements"
+CLUSTER_ID = "cluster_id"
 
 
 @dataclass(frozen=True)
@@ -128,4 +129,6 @@ class RemovalState:
     volumes: Tuple[LocalVolume, ...] = ()
     attachments: Tuple[Attachment, ...] = ()
     placements: Placements = field(default_factory=Placements)
+    cluster_id: str = ""
+    """The UID of kube-system, which no other cluster has."""
     unread: Dict[str, Failure] = field(default_factory=dict)

@@ -37,6 +37,7 @@ def read_removal(api: Api, question: RemovalQuestion) -> RemovalState:
     """Raises if the Nodes, or the pods of those in question, cannot be read."""
     reader = _Reader(api, question.nodes)
     readers: dict[str, Callable[[], object]] = {
+        model.CLUSTER_ID: lambda: api.get("/api/v1/namespaces/kube-system")["metadata"]["uid"],
         model.EVICTIONS: lambda: try_evictions(api, reader.evicted),
         model.BUDGETS: lambda: tuple(read_budgets(api, reader.evicted)),
         model.VOLUMES: lambda: reader.volumes.local,

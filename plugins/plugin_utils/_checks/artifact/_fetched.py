@@ -31,7 +31,7 @@ def fetched(
     findings = list(hidden)
     for probe in probes:
         if isinstance(probe.answer, Unreachable):
-            lost = why_unreachable(probe.answer, gets_python=False)
+            lost = why_unreachable(probe.answer, gets_python=False, host=probe.by)
             message = f"{probe.by} fetches the artifacts for this host, but {lost.message}"
             findings.append(replace(lost, status=Status.UNKNOWN, message=message, root=f"{probe.by} cannot be asked"))
         else:

@@ -63,7 +63,7 @@ def becomes_root(
         yield problem(Status.FAIL, "become", message, fix=fix)
 
 
-def why_unreachable(lost: Unreachable, *, gets_python: bool, host: str = "HOST") -> Finding:
+def why_unreachable(lost: Unreachable, *, gets_python: bool, host: str) -> Finding:
     if lost.cause == "no_python" and gets_python:
         message = "the host has no Python; kubespray will install it, but the host's own checks had to be skipped"
         fix = "to have them run: install python3, as `scale.yml --tags bootstrap_os` does, and check again"

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import some
 from ....module_utils._kube.nodes import OUT_OF_SERVICE, Node
-from ..._engine.checks import check
-from ..._inputs.pre_scale.machines import KnownMachines, Machine
+from ..._engine.checks import check, part_of
+from ..._engine.inputs import Host
+from ..._inputs.pre_scale.machines import BlankWithoutPython, KnownMachines, Machine
 from ..remove._wording import FOR_A_DEAD_HOST
 
 _MARKS = {
@@ -47,7 +48,7 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
         fix = f"{rename}; if the host was rebuilt, `kubectl delete node {name}`"
         yield problem(Status.FAIL, "name_taken", message, fix=fix, subject=name)
     elif node and not machine.has_joined:
-        yield _stale(machine, node)
+        yield _stale(machine.host, node)
     elif (
         node
         and node.ready
@@ -61,7 +62,12 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
         yield problem(Status.FAIL, "name_taken", message, fix=f"reset this clone, and {rename}", subject=name)
 
 
-def _stale(machine: Machine, node: Node) -> Finding:
+@part_of(identity)
+def stale_without_python(host: Host, blank: BlankWithoutPython) -> Iterator[Finding]:
+    yield _stale(host, blank.node)
+
+
+def _stale(host: str, node: Node) -> Finding:
     """A kubelet takes over the Node of its name as it is."""
     closed = "cordoned" if node.cordoned else f"tainted {OUT_OF_SERVICE}" if OUT_OF_SERVICE in node.taints else ""
     effect = (
@@ -69,7 +75,7 @@ def _stale(machine: Machine, node: Node) -> Finding:
     )
     message = f"the host is blank, but the old Node {node.name} still exists and is not Ready; {effect}"
     fix = (
-        f"first run scaleguard.kube.remove_node -e node={machine.host} {FOR_A_DEAD_HOST}, "
+        f"first run scaleguard.kube.remove_node -e node={host} {FOR_A_DEAD_HOST}, "
         f"or `kubectl delete node {node.name}`; see docs/replace.md"
     )
     return problem(Status.FAIL if closed else Status.WARN, "stale_node", message, fix=fix, subject=node.name)

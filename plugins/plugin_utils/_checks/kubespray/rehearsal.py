@@ -60,7 +60,7 @@ def delegates_answer(lost: Delegates, whole: Rehearsal, found_by: FoundBy) -> It
         elif host in named:
             yield skipped("named_by_other_check", f"{task}; see cluster.health", subject=host)
         else:
-            why = why_unreachable(unreachable, gets_python=False)
+            why = why_unreachable(unreachable, gets_python=False, host=host)
             fix = f"bring {host} back, or put a working host before it in its group"
             message = f"{whole.playbook} would stop: {task}, and {why.message}"
             yield problem(why.status, "dead_delegate", message, fix=fix, subject=host)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from ....module_utils._core.wording import some
 from ....module_utils._kube.removal.model import LeavingPod
 
-FOR_A_DEAD_HOST = "-e reset_nodes=false -e allow_ungraceful_removal=true"
+FOR_A_DEAD_HOST = "-e reset_nodes=false -e allow_ungraceful_removal=true -e drain_grace_period=0"
 
 
 def no_answer_from(host: str) -> str:

@@ -26,13 +26,13 @@ from ._wording import FOR_A_DEAD_HOST, no_answer_from
     "remove.access",
     "Each host that remove-node.yml runs tasks on answers: the one to reset, the first control plane, the first etcd "
     "host, and those that it bootstraps.",
-    fix="For a dead host, add `-e reset_nodes=false -e allow_ungraceful_removal=true`. Put a working host first in "
+    fix=f"For a dead host, add `{FOR_A_DEAD_HOST}`. Put a working host first in "
     "`kube_control_plane` and `etcd`. Leave other dead hosts out with `--limit`.",
 )
 def access(host: Host, _found: Kubespray, answers: Answers, leaving: Leaving | None) -> Iterator[Finding]:
     answer = answers.get(host)
     if isinstance(answer, Unreachable):
-        why = why_unreachable(answer, gets_python=True)
+        why = why_unreachable(answer, gets_python=True, host=host)
         is_alive = leaving and leaving.node.ready and answer.cause not in ("timeout", "unreachable")
         fix = f"if the host is dead or was reinstalled, add {FOR_A_DEAD_HOST}; if not, {why.fix}"
         if why.status is Status.WARN:
@@ -73,9 +73,10 @@ def _of_control_plane(first: FirstControlPlane) -> Iterator[Finding]:
             message = f"{role}, but `{' '.join(command)}` {seen}"
             yield problem(Status.FAIL, "no_kubectl", message, fix=fix, subject=host)
             return
-    if first.failure:
+    if first.failure or any(each.cluster_id == "" for each in first.kubectls.values()):
+        why = first.failure.message if first.failure else "it cannot read the cluster with admin.conf"
         fix = f"repair {host} and the server in its admin.conf, or put a working host first in kube_control_plane"
-        yield problem(Status.FAIL, "first_control_plane", f"{role}: {first.failure.message}", fix=fix, subject=host)
+        yield problem(Status.FAIL, "first_control_plane", f"{role}: {why}", fix=fix, subject=host)
 
 
 @part_of(access)
@@ -89,7 +90,7 @@ def etcd_host(etcd: EtcdAnswer) -> Iterator[Finding]:
 def other_hosts(others: Bystanders) -> Iterator[Finding]:
     limit = f"--limit {','.join(others.named)}"
     for host, lost in others.lost.items():
-        why = why_unreachable(lost, gets_python=False)
+        why = why_unreachable(lost, gets_python=False, host=host)
         message = f"remove-node.yml first bootstraps every host, and would stop at {host}: {why.message}"
         fix = f"bring {host} back, or leave it out with {limit}"
         yield problem(why.status, "other_host", message, fix=fix, subject=host, root=no_answer_from(host))
@@ -101,7 +102,7 @@ def other_hosts(others: Bystanders) -> Iterator[Finding]:
 
 
 def _first_host_lost(host: str, group: str, role: str, lost: Unreachable) -> Finding:
-    why = why_unreachable(lost, gets_python=False)
+    why = why_unreachable(lost, gets_python=False, host=host)
     fix = f"{why.fix}; if {host} is dead, put a working host first in {group}"
     cause, root = f"first_{group.removeprefix('kube_')}", no_answer_from(host)
     return problem(why.status, cause, f"{role}, and {why.message}", fix=fix, subject=host, root=root)

@@ -91,7 +91,8 @@ def _under(plan: Drain, finding: Finding) -> Finding:
         after = f"after {spoken(limit)} " if waits else ""
         message = f"{finding.message}; {after}the host is removed all the same, as allow_ungraceful_removal is set"
         fix = "if the host is dead, -e drain_grace_period=0 saves that wait" if finding.cause == "dead_node" else ""
-        return replace(finding, status=Status.WARN, message=message, fix=fix or finding.fix)
+        status = Status.FAIL if plan.may_fail_by_mistake else Status.WARN
+        return replace(finding, status=status, message=message, fix=fix or finding.fix)
     after = f" after {spoken(limit * (plan.attempts if limit == plan.timeout else 1))}" if waits else ""
     return replace(finding, message=f"{finding.message}; the drain would fail{after}, and leave the node cordoned")
 
@@ -160,15 +161,21 @@ def _grace(pods: list[LeavingPod], plan: Drain) -> Iterator[Finding]:
 @part_of(drain)
 def volumes_detach(leaving: Leaving | None, plan: Drain, attachments: Sequence[Attachment]) -> Iterator[Finding]:
     """After the drain, kubespray waits until no volume is attached to the node."""
-    if leaving is None or plan.may_fail:
+    if leaving is None:
         return
     for each in (each for each in attachments if each.node == leaving.node.name):
         waits = f"remove-node.yml waits for the volume {each.volume} to be detached"
-        if users := [pod for pod in leaving.pods if pod.stays and each.claim in pod.claims]:
+        users = [] if plan.may_fail else [pod for pod in leaving.pods if pod.stays and each.claim in pod.claims]
+        if users:
             message = f"{waits}, and would fail: the drain does not evict {named(users)}, which uses it"
             fix = "take that pod off the node first, or add -e allow_ungraceful_removal=true"
             yield problem(Status.FAIL, "volume_attached", message, fix=fix, subject=each.volume)
-        elif each.error or leaving.node.silent:
-            message = f"{waits}, and that {f'has failed: {each.error}' if each.error else 'is slow on a dead node'}"
+        elif each.error and not plan.may_fail:
             fix = "repair the CSI driver, or add -e allow_ungraceful_removal=true"
+            message = f"{waits}, and that has failed: {each.error}"
+            yield problem(Status.WARN, "volume_attached", message, fix=fix, subject=each.volume)
+        elif leaving.node.silent and OUT_OF_SERVICE not in leaving.node.taints:
+            message = f"the volume {each.volume} is detached from a dead node only after 6 minutes, and its pod waits"
+            taint = f"kubectl taint node {each.node} {OUT_OF_SERVICE}=nodeshutdown:NoExecute"
+            fix = f"if the machine is off, `{taint}`; or add -e scaleguard_ready_timeout=600"
             yield problem(Status.WARN, "volume_attached", message, fix=fix, subject=each.volume)

@@ -5,15 +5,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ....module_utils._core.findings import Finding, Status, passed, problem
 from ....module_utils._core.wording import some
 from ..._engine.checks import check, part_of
 from ..._engine.settings import nearest
-from ..._inputs.pre_remove.cluster import Match
+from ..._inputs.pre_remove.cluster import ClusterId, Match
 from ..._inputs.pre_remove.gate import CanConfirm
 from ..._inputs.pre_remove.hosts import Choice
+from ..._inputs.pre_remove.needed import FirstControlPlane
 
 _NO_HOST = "no host is named for removal"
 _GIVE = "name the hosts as the inventory does: -e node=worker3,worker4"
@@ -53,10 +54,10 @@ def node_of_host(found: Match) -> Iterator[Finding]:
         message = f"the host is the Node {own.name}, but remove-node.yml looks for '{name}', and would {effect}"
         fix, root = f"set kube_override_hostname: {own.name} for the host", "another Node would be drained"
         yield problem(Status.FAIL, "other_name", message, fix=fix, subject=own.name, root=root)
-    elif found.is_other_cluster:
-        message = "in the cluster of scaleguard_kubeconfig neither this host nor any of kube_control_plane has a Node"
-        fix = "set scaleguard_kubeconfig and scaleguard_context to the cluster of this inventory"
-        yield problem(Status.UNKNOWN, "other_cluster", message, fix=fix)
+    elif other := found.reset_instead:
+        message = f"the host's address now leads to the working Node {other.name}, which remove-node.yml would reset"
+        fix = "correct ansible_host; if this host is gone, add -e reset_nodes=false"
+        yield problem(Status.FAIL, "address_reused", message, fix=fix, subject=other.name)
     elif drained is None:
         fix = "nothing, if it was removed before or only runs etcd; else set kube_override_hostname to its Node's name"
         yield problem(Status.WARN, "no_node", f"there is no Node {name}, so none is drained", fix=fix, subject=name)
@@ -70,6 +71,17 @@ def node_of_host(found: Match) -> Iterator[Finding]:
         yield problem(Status.WARN, "other_machine", message, fix=fix, subject=name)
     else:
         yield passed(f"the Node {name} will be drained and deleted", subject=name)
+
+
+@part_of(scope)
+def same_cluster(first: FirstControlPlane | None, judged: Callable[[], ClusterId]) -> Iterator[Finding]:
+    """Kubespray drains with admin.conf, whatever scaleguard_kubeconfig says; and many clusters have a node3."""
+    if first and any(each.cluster_id and each.cluster_id != judged() for each in first.kubectls.values()):
+        message = (
+            f"scaleguard_kubeconfig leads to another cluster than that of {first.host}, so the wrong one was judged"
+        )
+        fix = "set scaleguard_kubeconfig and scaleguard_context to the cluster of this inventory"
+        yield problem(Status.FAIL, "other_cluster", message, fix=fix)
 
 
 @part_of(scope)

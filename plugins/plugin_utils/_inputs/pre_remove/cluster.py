@@ -35,15 +35,21 @@ Evictions = NewType("Evictions", Mapping[str, Refusal])
 """By pod, the evictions that the API server would not carry out."""
 Addresses = NewType("Addresses", frozenset[str])
 """All that the inventory, the host's facts and the fact cache give to a host."""
+ClusterId = NewType("ClusterId", str)
 
 _PARTS: dict[object, str] = {
+    ClusterId: model.CLUSTER_ID,
     Evictions: model.EVICTIONS,
     Sequence[Budget]: model.BUDGETS,
     Sequence[LocalVolume]: model.VOLUMES,
     Sequence[Attachment]: model.ATTACHMENTS,
     Placements: model.PLACEMENTS,
 }
-_NAMES_OF_PARTS = {model.PLACEMENTS: "pods and volumes of the other nodes", model.ATTACHMENTS: "volume attachments"}
+_NAMES_OF_PARTS = {
+    model.CLUSTER_ID: "namespace kube-system",
+    model.PLACEMENTS: "pods and volumes of the other nodes",
+    model.ATTACHMENTS: "volume attachments",
+}
 _ADDRESSES = ("access_ip", "access_ip6", "main_ip", "main_access_ip", "etcd_address", "etcd_access_address")
 
 
@@ -66,8 +72,8 @@ class Match:
     """Whether the host has answered, and has none of the addresses of `drained`."""
     is_node_host: bool = True
     """Whether it is in the groups whose Nodes kubespray deletes."""
-    is_other_cluster: bool = False
-    """Whether a kubeconfig was used, in whose cluster no control-plane host of the inventory has a Node."""
+    reset_instead: Node | None = None
+    """The working Node whose machine has answered in the host's place, as after an address was given out again."""
 
 
 @dataclass(frozen=True)
@@ -124,18 +130,16 @@ def match(host: Host, run: Run, names: DrainedNames, state: RemovalState, own: A
         others = {each.lower() for each in run.inventory.group("all") if each != host}
         spellings = (name.lower(), host.lower(), host.lower().partition(".")[0], run.node_name(host))
         found = (*filter(None, map(nodes.get, spellings)), *at_host)
-        return Match(
-            name,
-            None,
-            next((node for node in found if node.name not in others or _is_live(node, answers.get(host))), None),
-            is_other_cluster=_is_other_cluster(run, nodes),
-        )
+        its = (node for node in found if node.name not in others or _is_live(node, answers.get(host)))
+        return Match(name, None, next(its, None))
+    live = [node for node in at_host if _is_live(node, answers.get(host))]
     return Match(
         name,
         drained,
         next((node for node in at_host if node.ready), drained) if is_foreign else drained,
         is_elsewhere=is_foreign and isinstance(answers.get(host), HostFacts),
         is_node_host=not run.kubespray or "k8s_cluster" in run.inventory.groups_of(host),
+        reset_instead=live[0] if live and drained not in live else None,
     )
 
 
@@ -152,8 +156,3 @@ def _is_live(node: Node, answer: object) -> bool:
     """Whether the host that has answered is the machine of a Ready Node."""
     is_answer = isinstance(answer, HostFacts) and not set(node.addresses).isdisjoint(addresses_of(answer.facts))
     return node.ready and is_answer
-
-
-def _is_other_cluster(run: Run, nodes: Mapping[str, Node]) -> bool:
-    control_planes = run.inventory.group("kube_control_plane") if run.kubespray and not run.cluster.hosts else ()
-    return bool(control_planes) and not any(run.node_name(host) in nodes for host in control_planes)

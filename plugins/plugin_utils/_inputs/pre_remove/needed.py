@@ -96,5 +96,5 @@ def first_control_plane(run: Run, calls: ControlPlaneCalls, access: ClusterAcces
 
 
 def _ask(run: Run, host: str, kubectl: tuple[str, ...] = ()) -> Call[Presence]:
-    question = PresenceQuestion(run.settings().probe_timeout, kubectl)
-    return run.remote.ask(host, read_presence, question, seconds=question.timeout)
+    question = PresenceQuestion(run.settings().probe_timeout, kubectl, with_cluster_id=not run.cluster.hosts)
+    return run.remote.ask(host, read_presence, question, seconds=question.timeout * (1 + question.with_cluster_id))

@@ -13,10 +13,11 @@ from ....module_utils._kube.nodes import Node
 from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.system import Identity
-from ..._engine.inputs import Each, Host, provides
+from ..._engine.inputs import Each, Host, MissingError, provides
 from ..run import Run
 from .cluster import Joined
 from .control_plane import ControlPlane
+from .hosts import Contact
 from .links import Link, addresses_of
 
 
@@ -28,6 +29,13 @@ class Machine:
     """By the causes of `host.identity`."""
     addresses: tuple[str, ...] = ()
     has_joined: bool = False
+
+
+@dataclass(frozen=True)
+class BlankWithoutPython:
+    """A host that can be asked nothing yet, and whose name is that of a Node that is not Ready."""
+
+    node: Node
 
 
 class KnownMachines:
@@ -62,6 +70,15 @@ def machine(
     marks = {"machine_id": identity.machine_id, "product_uuid": identity.product_uuid, "mac": link.mac if link else ""}
     has_joined = bool(found and found.kubelet_conf)
     return Machine(host, run.node_name(host) or host, marks, addresses_of(facts.facts), has_joined)
+
+
+@provides
+def without_python(host: Host, run: Run, contact: Contact, nodes: Sequence[Node] | None) -> BlankWithoutPython:
+    same_name = (each for each in nodes or () if each.name == run.node_name(host)) if contact.awaits_python else ()
+    for node in same_name:
+        if not node.ready:
+            return BlankWithoutPython(node)
+    raise MissingError
 
 
 @provides

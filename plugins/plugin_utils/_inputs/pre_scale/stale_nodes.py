@@ -19,10 +19,12 @@ _MOST_ASKED = 25
 
 
 def is_blank(run: Run, host: str, answer: HostFacts | Unreachable) -> bool:
-    """Whether the host is known to have no kubelet.conf."""
+    """Whether the host has no kubelet.conf; or no Python, without which Ansible cannot have joined it."""
+    if isinstance(answer, Unreachable):
+        return answer.cause == "no_python"
     directory = run.planner.variables(host).attempt("kube_config_dir")
     path = PurePosixPath(directory if isinstance(directory, str) else "/etc/kubernetes", "kubelet.conf")
-    return isinstance(answer, HostFacts) and _lacks(answer.listing, path)
+    return _lacks(answer.listing, path)
 
 
 def reinstalled(
@@ -31,8 +33,11 @@ def reinstalled(
     """Among the workers whose Node is not Ready. Those that are dead are waited for only once, by `facts_of`."""
     stale = {node.name for node in nodes if not node.ready}
     suspects = islice((host for host in run.workers if run.node_name(host) in stale), _MOST_ASKED if stale else 0)
-    alive = {host: run.cluster.facts_of(host) for host in suspects if host not in run.cluster.hosts}
-    calls = {host: ask(host) for host, call in alive.items() if isinstance(call.answer(), HostFacts)}
+    first = {host: run.cluster.facts_of(host) for host in suspects if host not in run.cluster.hosts}
+    answers = {host: call.answer() for host, call in first.items()}
+    calls = {
+        host: ask(host) for host, each in answers.items() if isinstance(each, HostFacts) or is_blank(run, host, each)
+    }
     return {host: call for host, call in calls.items() if is_blank(run, host, call.answer())}
 
 

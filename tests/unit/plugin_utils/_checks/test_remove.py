@@ -66,6 +66,7 @@ def drained(node=LIVE, pods=(POD,), plan=PLAN, budget=None, refused=(), placemen
         (replace(DEAD, taints=(OUT_OF_SERVICE,)), {}, {}, "pass"),
         (DEAD, {}, {"may_fail": True}, "warn dead_node"),
         (DEAD, {}, {"may_fail": True, "timeout_text": "0"}, "fail dead_node"),
+        (DEAD, {}, {"may_fail": True, "may_fail_by_mistake": "false"}, "warn text_is_true, fail dead_node"),
         (Node("w3"), {}, {}, "warn not_ready"),
         (LIVE, {"finalizers": ("a/b",)}, {}, "warn finalizer"),
         (LIVE, {"finalizers": ("a/b",), "overdue": 3600}, {}, "fail finalizer"),
@@ -110,6 +111,12 @@ def test_a_volume_that_the_drain_does_not_free(stays, may_fail, expected):
     leaving = Leaving(LIVE, [replace(POD, stays=stays, claims=("shop/data",))])
     attached = [Attachment("pv1", "w3", "shop/data")]
     assert said(drain.volumes_detach(leaving, replace(PLAN, may_fail=may_fail), attached)) == expected
+
+
+@pytest.mark.parametrize(("taints", "expected"), [((), "warn volume_attached"), ((OUT_OF_SERVICE,), "")])
+def test_a_dead_node_keeps_its_volume_for_minutes(taints, expected):
+    leaving, attached = Leaving(replace(DEAD, taints=taints), [POD]), [Attachment("pv1", "w3", "shop/data")]
+    assert said(drain.volumes_detach(leaving, replace(PLAN, may_fail=True), attached)) == expected
 
 
 @pytest.mark.parametrize(("path", "expected"), [("/srv/db", "warn host_path"), ("/var/log/app", "pass"), ("/", "pass")])
@@ -199,6 +206,10 @@ def test_a_host_that_was_the_first_is_still_the_address_of_the_api(server, expec
         (FirstControlPlane(""), "fail no_control_plane"),
         (FirstControlPlane("cp1", Unreachable("timeout", "no answer")), "fail first_control_plane"),
         (FirstControlPlane("cp1", kubectls={("/opt/bin/kubectl",): Presence()}), "fail no_kubectl"),
+        (
+            FirstControlPlane("cp1", kubectls={("kubectl",): Presence(True, "https://a", "")}),
+            "fail first_control_plane",
+        ),
     ],
 )
 def test_the_first_control_plane(first, expected):
