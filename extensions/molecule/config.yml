@@ -1,5 +1,5 @@
 ---
-# What every scenario starts from. A scenario lists its hosts as platforms; docs/lab.md has an example.
+# What every scenario starts from. A scenario lists its hosts as platforms; tests/lab/hosts/__init__.py has an example.
 prerun: false
 
 dependency:

@@ -1,7 +1,16 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The one action behind every role: it runs a stage once for the play, and reports."""
+"""The one action behind every role: it runs a stage once for the play, and reports.
+
+A list of tasks would be more usual, and needs no private API. It has these faults:
+
+- When every host is dead, Ansible ends the play, and no report is written.
+- The task keyword `timeout` leaves `ssh` trying on, and kubespray's ansible.cfg allows 100 attempts of 300 s.
+- Hosts outside `--limit` can be reached only one at a time, by a loop with `delegate_to`.
+- What passes between tasks is a variable: it is printed at `-vvv`, templated, and copied for each host.
+- Each task costs controller time for each host, even when it is skipped.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,13 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether a host can fetch its files and images."""
+"""Whether a host can fetch its files and images.
+
+When every server of a route fails, the message lists them all, and the cause is that of the first. Where the probe
+gives up on something that a real client might finish, the finding is `unknown`. So it is if a server refuses after a
+redirect: our login never follows one to another server, but get_url passes on a login that it sent unasked, and
+containerd the kubelet's.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,19 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The variables that a playbook other than ours will see, worked out without running it."""
+"""The variables that a playbook other than ours will see, worked out without running it.
+
+For kubespray the layers are, from low to high:
+
+  1. its role defaults
+  2. the inventory, with group_vars and host_vars beside it and in kubespray's playbooks/
+  3. the facts just gathered, over cached ones
+  4. `vars` and `vars_files` of the play that holds our role, and `vars` of the import that names our playbook
+  5. its role vars
+  6. `vars` of a block or role around ours; include_vars and set_fact; parameters of our role or its include; -e
+
+In a user's own play, `playbook_dir` and the paths in file lookups start at the user's playbook.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The private module, which carries any question to a host."""
+"""The private module, which carries any question to a host.
+
+For each kind of question there is a module that imports only the function that answers it, as a host compiles all that
+it is sent.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,19 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""How a check is declared and found: `_checks/FAMILY/NAME.py` holds the check `FAMILY.NAME`."""
+"""How a check is declared and found: `_checks/FAMILY/NAME.py` holds the check `FAMILY.NAME`.
+
+For example:
+
+    @check("host.example", "What holds when it passes.", fix="What to do, in general, when it does not.")
+    def example(needs: Needs, listeners: Sequence[Listener]) -> Iterator[Finding]:
+        yield problem(Status.FAIL, "a_cause", "what was seen, and what was expected", fix="the variable or command")
+
+`grep -r -A1 @provides plugins/plugin_utils/_inputs` lists the inputs, and inputs.py has the forms for one that may be
+missing, and for that of every host. A check runs for each host if one of its inputs differs between hosts, and else
+once. Leave the host's name out of the message, so that equal findings merge. A stage takes in a new check of its
+families by itself.
+"""
 
 from __future__ import annotations
 

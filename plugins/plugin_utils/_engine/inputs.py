@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""How an input is declared, and how it says that it cannot be had."""
+"""How an input is declared, and how it says that it cannot be had.
+
+A provider that cannot give its input raises `MissingError` with a `skip`, or `BlockedError` with the id of the check
+that explains why. The findings of the checks that need it then fold under that one.
+"""
 
 from __future__ import annotations
 

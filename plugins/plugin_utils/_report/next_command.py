@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The command that runs post_scale on the hosts of this run."""
+"""The command that runs post_scale on the hosts of this run.
+
+It repeats the inventory, the limit, and the connection, become and vault options. It leaves out what may hold a secret:
+SSH arguments, and -e options other than files and `scaleguard_` variables.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""What pre_scale can still say in a slice of an AWX job, whose inventory lacks the hosts of the other slices."""
+"""What pre_scale can still say in a slice of an AWX job, whose inventory lacks the hosts of the other slices.
+
+AWX sorts the inventory's hosts by name and deals them out in turn, and a slice's fact cache lacks the other hosts too.
+With `download_run_once`, the host that fetches for all is chosen from the slice.
+"""
 
 from __future__ import annotations
 

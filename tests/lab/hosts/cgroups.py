@@ -1,4 +1,9 @@
-"""A cgroup subtree for each host, which its systemd and kubelet then manage."""
+"""A cgroup subtree for each host, which its systemd and kubelet then manage.
+
+Under hybrid v1 it is below the caller's own. Under v2 it is a scope that the machine's systemd delegates, since the
+caller's cgroup cannot pass controllers on. That was run only under QEMU's emulation, where `kubeadm init` outlasts its
+deadline.
+"""
 
 from __future__ import annotations
 

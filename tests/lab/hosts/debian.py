@@ -1,4 +1,8 @@
-"""What the lab takes from Debian: tools for this machine, the hosts' root file system, containerd and etcd."""
+"""What the lab takes from Debian: tools for this machine, the hosts' root file system, containerd and etcd.
+
+containerd 2 is the build of Debian testing. apt checks the signature of that index but not its date, as a package
+cache's copy is often over a week old.
+"""
 
 from __future__ import annotations
 

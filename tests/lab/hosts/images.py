@@ -1,4 +1,7 @@
-"""The container images that the mirror serves, written straight into docker-registry's storage layout."""
+"""The container images that the mirror serves, written straight into docker-registry's storage layout.
+
+`pause` is BusyBox's `sleep`. nginx and haproxy have Debian's BusyBox, where upstream's have Alpine's.
+"""
 
 from __future__ import annotations
 

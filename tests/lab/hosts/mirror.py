@@ -1,4 +1,10 @@
-"""The mirror host: files and packages over HTTP and HTTPS, three registries, two forward proxies and a name server."""
+"""The mirror host: files and packages over HTTP and HTTPS, three registries, two forward proxies and a name server.
+
+nginx has upstream's paths below /github and /k8s, and the same behind a login below /private. The registries have the
+same images: by plain HTTP; with TLS and a Basic login; and with Bearer tokens, and layers by a redirect to blobs.lab.
+Hosts trust the lab's CA. The apt repository has Docker and conntrack, and a fresh host has no source for it: write
+APT_SOURCE.
+"""
 
 from __future__ import annotations
 

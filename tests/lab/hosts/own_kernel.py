@@ -1,4 +1,7 @@
-"""A host that goes on under a kernel of its own, User Mode Linux, and so has cgroup v2 whatever the machine has."""
+"""A host that goes on under a kernel of its own, User Mode Linux, and so has cgroup v2 whatever the machine has.
+
+That kernel has no cpuset controller and no nftables for IPv4, so Services do not work there.
+"""
 
 from __future__ import annotations
 

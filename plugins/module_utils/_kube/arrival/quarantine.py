@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The taint that keeps workloads off a new node until it has passed."""
+"""The taint that keeps workloads off a new node until it has passed.
+
+The kubelet registers with it. Kubespray's `node_taints` would come too late, after the node is Ready. A kubelet applies
+the setting only when it creates its Node, so a restart does not bring the taint back.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,18 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The servers that a runtime asks for an image, in its order, and how it talks to each."""
+"""The servers that a runtime asks for an image, in its order, and how it talks to each.
+
+Each client has its own route:
+
+- nerdctl and ctr take the run's proxy, by Go's rules. They trust the system's store, `https_proxy_cert_file` and a
+  mirror's `ca`. They log in with a mirror's headers, and nerdctl also with ~/.docker/config.json.
+- The runtime's daemon takes its own proxy, and also trusts certs.d. It logs in with a mirror's headers, its own logins
+  and /var/lib/kubelet/config.json.
+- From 2.1, containerd's daemon reads a `config_path` with several directories as none, unless a setting makes it pull
+  locally. Such a path is the default from 2.2.
+- From 1.35, CRI-O does not take `crio_insecure_registries` and loopback addresses for insecure.
+"""
 
 from __future__ import annotations
 

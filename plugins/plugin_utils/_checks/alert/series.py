@@ -1,7 +1,13 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the alert rules that a Prometheus has loaded can fire at all."""
+"""Whether the alert rules that a Prometheus has loaded can fire at all.
+
+Recording rules are followed. The side of an `or` that has an alternative, the right side of `unless` and the inside of
+`absent()` need not exist. A counter, or a gauge that has no series until an object exists, is a skip while its source
+is scraped. So is a source that was never scraped, if the alert that the rule's annotation `silence_alert` names is
+loaded and is not firing.
+"""
 
 from __future__ import annotations
 

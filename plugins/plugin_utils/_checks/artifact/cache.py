@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the controller's download cache has what kubespray will copy from it."""
+"""Whether the controller's download cache has what kubespray will copy from it.
+
+Kubespray copies files and images unchecked, so files are compared with their checksums here, and images with the host's
+architecture.
+"""
 
 from __future__ import annotations
 

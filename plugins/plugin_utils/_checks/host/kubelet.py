@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the kubelet would start with the flags and the configuration that kubespray gives it."""
+"""Whether the kubelet would start with the flags and the configuration that kubespray gives it.
+
+The flags and gates come from a table that `make kubelet-options` makes from the real programs. A configuration key that
+the kubelet does not know is no finding, as the kubelet only logs it.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether something from a host's past would spoil its join, or be destroyed by it."""
+"""Whether something from a host's past would spoil its join, or be destroyed by it.
+
+The rules are those of kubeadm's preflight, and of kubespray's roles kubernetes/kubeadm and
+container-engine/validate-container-engine. The cluster's own CNI file is the first on the control-plane host.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether kubespray's package tasks would get through."""
+"""Whether kubespray's package tasks would get through.
+
+Those are in the role system_packages, and up to 2.27 in kubernetes/preinstall. A repository that needs a client
+certificate, a plugin or a scheme other than HTTP is skipped by name. The packages of a repository that kubespray adds
+are not looked up.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the container runtime would accept its configuration, and could store images on this host."""
+"""Whether the container runtime would accept its configuration, and could store images on this host.
+
+The rules are those of containerd's own validation. Of a runtime that kubespray does not configure, only
+`disabled_plugins` is read.
+"""
 
 from __future__ import annotations
 

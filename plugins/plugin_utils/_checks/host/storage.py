@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether a host's file systems can take what a node writes, and keep the kubelet content."""
+"""Whether a host's file systems can take what a node writes, and keep the kubelet content.
+
+The floors for free space are this collection's own, low on purpose, and added up on each file system. The other
+thresholds are the kubelet's `evictionHard`. `local_release_dir` may be noexec, as scale.yml runs nothing from there.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether a host's operating system can carry a node."""
+"""Whether a host's operating system can carry a node.
+
+The rules are those of kubespray's roles kubernetes/preinstall and kubernetes/node. What only an assertion of theirs
+demands is a warning under `ignore_assert_errors`.
+"""
 
 from __future__ import annotations
 

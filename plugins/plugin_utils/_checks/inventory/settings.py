@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether kubespray's own validation would accept the inventory's variables."""
+"""Whether kubespray's own validation would accept the inventory's variables.
+
+Assertions on facts, names, groups and `kube_version` are left to the checks that say more. Labels and taints are held
+to Kubernetes' rules here, as kubectl refuses them only after the join.
+"""
 
 from __future__ import annotations
 

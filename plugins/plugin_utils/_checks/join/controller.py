@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the controllers that scale the cluster keep up."""
+"""Whether the controllers that scale the cluster keep up.
+
+The grace starts at the last change of the object's spec. `kubectl scale` leaves no time, so that lag is reported at
+once: as a warning, unless it has a cause.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the nodes that are expected have registered."""
+"""Whether the nodes that are expected have registered.
+
+An inventory host has no grace; the alert's `for` is that. A NodeClaim's or Machine's grace starts at its creation, and
+again when a Machine is provisioned. A MachinePool's starts at the last change of its spec, which includes each new
+instance.
+"""
 
 from __future__ import annotations
 

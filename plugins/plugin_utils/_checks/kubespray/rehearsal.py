@@ -1,7 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the user's own scale.yml or remove-node.yml has a task that is certain to fail."""
+"""Whether the user's own scale.yml or remove-node.yml has a task that is certain to fail.
+
+A finding shows files, lines and the names that were read, and never a value. After an include, or a task that may set
+any variable, that rests on what a host will answer, a failure is at most a warning. A `run_once` task that would run
+for a joined worker is judged with a new host's variables: it fails only if the inventory gives both the same.
+"""
 
 from __future__ import annotations
 

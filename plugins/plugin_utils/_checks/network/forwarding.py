@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether a new host's firewall lets the traffic of pods through."""
+"""Whether a new host's firewall lets the traffic of pods through.
+
+`nft` is asked, which also shows the rules of iptables, but not those of iptables-legacy. The rules of Docker and of
+Kubernetes itself do not count as rules that may accept pods.
+"""
 
 from __future__ import annotations
 

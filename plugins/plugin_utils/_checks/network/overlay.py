@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether the pod network's tunnel would work between a new host and an old one."""
+"""Whether the pod network's tunnel would work between a new host and an old one.
+
+The port or protocol, and the size, are those of the VXLAN, Geneve or IP-in-IP device of a control-plane host. Calico
+takes no tunnel's packets from a host that is not yet its node, so there only the way to the new host is judged.
+"""
 
 from __future__ import annotations
 

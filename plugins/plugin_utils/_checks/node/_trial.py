@@ -1,7 +1,17 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""What node.smoke and node.network both make of the test pods."""
+"""What node.smoke and node.network both make of the test pods.
+
+Where the test could not be made:
+
+- A refused pod, pods that are stopped on old nodes too, and no pod on any old node: `scale` warns. In quarantine, and
+  in post_scale with `auto`, it is `unknown`. With a named image it blocks node.smoke, and outside the quarantine only
+  warns for node.network.
+- No image with BusyBox, or a refused Service: a warning. So a node with no image but pause leaves the quarantine with
+  its traffic untried.
+- DNS, Services or large packets that fail on the old nodes too: a warning, but a failure in post_scale with `auto`.
+"""
 
 from __future__ import annotations
 

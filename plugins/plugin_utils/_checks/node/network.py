@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether pods on a node and pods on other nodes reach each other."""
+"""Whether pods on a node and pods on other nodes reach each other.
+
+The old nodes try the same calls, so that their own faults and a network policy are not taken for a broken node. With no
+old node the new ones are tried against each other, and a single node skips.
+"""
 
 from __future__ import annotations
 

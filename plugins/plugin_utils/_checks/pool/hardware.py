@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Whether an EKS Anywhere cluster on bare metal has the machines for a change."""
+"""Whether an EKS Anywhere cluster on bare metal has the machines for a change.
+
+A group needs as much free Hardware as it grows by, or its count less the owned Hardware that matches its selector,
+whichever is more. So a scale-out that is applied already, and waits for machines, counts as growing.
+"""
 
 from __future__ import annotations
 

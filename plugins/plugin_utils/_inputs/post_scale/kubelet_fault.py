@@ -1,7 +1,12 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The first broken link of a join, as the host itself shows it."""
+"""The first broken link of a join, as the host itself shows it.
+
+The token is that of the join configuration left in /etc/kubernetes, or else `kubeadm_token`. One that was given only on
+kubeadm's command line leaves no trace, and shows as `never_joined`. The kubelet's journal counts from when its settings
+were written, so that an earlier life of the host is not quoted.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,20 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Who fetches a worker's artifacts when they go through the controller's cache, and what must be there already."""
+"""Who fetches a worker's artifacts when they go through the controller's cache, and what must be there already.
+
+By the settings:
+
+- `skip_downloads`: the host fetches only its runtime's files, and its runtime pulls pause and the local API proxy.
+- `download_force_cache`: `download_delegate` fetches files, nobody pulls, and everything must be in the cache.
+- `download_run_once`: `download_delegate` fetches files, and images that are not cached. Everything must be in the
+  cache, unless the delegate is in the limit.
+- With `download_localhost` too, the controller fetches. The files of any architecture but the first host's must be in
+  the cache.
+
+If joined workers are in the limit, the first new host is taken as the one whose files `download_run_once` fetches. The
+images that only a control plane needs are not in the plan.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,13 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Which facts scale.yml reads of other hosts while it adds a worker."""
+"""Which facts scale.yml reads of other hosts while it adds a worker.
+
+It reads all control planes if workers have a local API proxy, and the first if there is neither that nor a load
+balancer; `etcd` if calico keeps its data there; all hosts with a proxy and no `no_proxy`, or with
+`kubelet_systemd_hardening`; and all of `k8s_cluster` if the inventory declares that group. Up to 2.26, scale.yml
+gathers the last by itself, one at a time.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,10 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The facts by which kubespray knows a host's address, with the values that its facts.yml gives them."""
+"""The facts by which kubespray knows a host's address, with the values that its facts.yml gives them.
+
+They were compared with those of the real facts.yml of 2.24.3, 2.27.1, 2.28.1 and 2.31.0.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The proxy settings that kubespray gives to its downloads and to the runtime."""
+"""The proxy settings that kubespray gives to its downloads and to the runtime.
+
+The generated `no_proxy` is worked out from each host's own settings, where kubespray uses the first host's for all.
+Release 2.30.0 hands the runtime a generated `no_proxy` that is split into characters; the plan has the intended value.
+"""
 
 from __future__ import annotations
 

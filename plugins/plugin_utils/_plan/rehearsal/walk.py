@@ -1,7 +1,15 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Rehearses a playbook: follows its tasks on the controller with each host's variables and facts, and runs none."""
+"""Rehearses a playbook: follows its tasks on the controller with each host's variables and facts, and runs none.
+
+What a module would register is unknown, and so is what is computed from it. A task under an unknown condition may run,
+and what it sets becomes unknown. `failed_when` excuses any failure of its module. A module of another collection is
+taken to set facts only if its name ends in `_facts`.
+
+In remove-node.yml, a host with `reset_nodes: false` is walked with its cached facts alone, as kubespray gathers none
+for it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,20 @@
-"""Causes from public reports that were looked for after the checks were written. docs/matrix.md names each report."""
+"""Causes from public reports that were looked for after the checks were written.
+
+A model that had not seen the checks looked for them. Each reproduction is our own, from the cause that the thread
+gives.
+
+    proxy_health_port_taken: https://github.com/kubernetes-sigs/kubespray/issues/6716
+    opt_noexec: https://github.com/projectcalico/cni-plugin/issues/891
+    sysctl_file_stale: https://github.com/kubernetes-sigs/kubespray/pull/12514
+    default_route_on_nat: https://github.com/kubernetes/kubernetes/issues/63702
+    no_default_route: https://github.com/kubernetes-sigs/kubespray/issues/5217
+    kubelet_label_reserved: https://github.com/kubernetes-retired/cluster-api-bootstrap-provider-kubeadm/issues/284
+    kubeadm_drop_in_left: https://github.com/kubernetes-sigs/kubespray/issues/10293
+    become_user_not_root: https://github.com/kubernetes-sigs/kubespray/issues/12055
+    forwarding_rejected: https://github.com/kubernetes/kubeadm/issues/139
+    cri_disabled: https://github.com/jmutai/k8s-pre-bootstrap/issues/8
+    kmsg_missing: https://github.com/justmeandopensource/kubernetes/issues/54
+"""
 
 from tests.lab.hosts import SUDO_USER
 from tests.lab.matrix.case import broken

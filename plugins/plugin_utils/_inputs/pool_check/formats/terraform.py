@@ -1,7 +1,11 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""Reads the gridscale clusters in the output of `terraform show -json PLAN`."""
+"""Reads the gridscale clusters in the output of `terraform show -json PLAN`.
+
+A cluster that the plan replaces is judged as a new one. Values that the plan marks as sensitive are compared, and never
+shown.
+"""
 
 from __future__ import annotations
 
