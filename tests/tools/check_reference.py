@@ -16,15 +16,14 @@ _ENGINE = "ansible_collections.scaleguard.kube.plugins.plugin_utils._engine"
 _INTRODUCTION = """\
 # Checks
 
-`make docs` writes this page from the checks' declarations. The ids are stable, and are what `scaleguard_skip` and
-`scaleguard_warn_only` take. The remedies here are general: a finding has its own `cause`, and a `fix` that names your
-host, URL or variable. A finding that is `unknown` says instead what kept the check from an answer.
+`make docs` writes this page. The fixes here are general; a [finding](failures.md) has one that names your host, URL or
+variable. Ids that start with `site.` are [your own](playbooks.md#your-own-checks).
 """
 
 _OF_THE_RUN = """
 ## The run itself: every stage
 
-These appear only where they do not hold, and no setting skips them. [faults.md](faults.md) has their causes.
+These appear only where they do not hold, and no setting skips them.
 
 | id | holds when | if it does not |
 |---|---|---|
@@ -34,32 +33,17 @@ These appear only where they do not hold, and no setting skips them. [faults.md]
 class _Stage(NamedTuple):
     title: str
     families: tuple[str, ...]
-    details: str
 
 
 _STAGES = (
     _Stage(
         "Before a scale-out: `pre_scale`",
         ("artifact", "token", "network", "version", "inventory", "kubespray", "host", "cluster"),
-        "The rules and limits are in [artifacts.md](artifacts.md), [host-checks.md](host-checks.md) and "
-        "[plan.md](plan.md).",
     ),
-    _Stage(
-        "After it: `post_scale`",
-        ("node", "cluster.undisturbed"),
-        "[post_scale.md](post_scale.md#stages-and-causes) has the causes.",
-    ),
-    _Stage(
-        "Removing a node: `pre_remove` and `remove_node`",
-        ("remove",),
-        "[remove.md](remove.md#causes) has the causes.",
-    ),
-    _Stage(
-        "Joins that nobody is watching: `join_watch`",
-        ("join", "alert"),
-        "[alerts.md](alerts.md) has the rules, and a runbook for each alert.",
-    ),
-    _Stage("Node-pool changes: `pool_check`", ("pool",), "[pools.md](pools.md) has each provider's rules and causes."),
+    _Stage("After a scale-out: `post_scale`", ("node", "cluster.undisturbed")),
+    _Stage("Removing a node: `pre_remove` and `remove_node`", ("remove",)),
+    _Stage("Failed joins: `join_watch`", ("join", "alert")),
+    _Stage("Node-pool changes: `pool_check`", ("pool",)),
 )
 
 
@@ -75,7 +59,7 @@ def page() -> str:
     ordered = sorted(catalogue, key=lambda check: (list(stage_of).index(family(check)), check))
     text = _INTRODUCTION
     for stage, ids in groupby(ordered, lambda check: stage_of[family(check)]):
-        text += f"\n## {stage.title}\n\n{stage.details}\n\n| id | holds when | if it does not |\n|---|---|---|\n"
+        text += f"\n## {stage.title}\n\n| id | holds when | if it does not |\n|---|---|---|\n"
         text += "".join(f"| `{check}` | {catalogue[check].purpose} | {catalogue[check].fix} |\n" for check in ids)
     rows = (f"| `{each.id}` | {each.purpose} | {each.fix} |\n" for each in (run.INPUT, run.ANSIBLE, run.COMPLETED))
     return text + _OF_THE_RUN + "".join(rows)

@@ -18,43 +18,14 @@ ROLES = tuple(role for role in _ORDER if (CHECKOUT / "roles" / role).is_dir())
 _INTRODUCTION = """\
 # Variables
 
-`make docs` writes this page from the roles' argument specs, which `ansible-doc -t role scaleguard.kube.NAME` shows too.
+`make docs` writes this page. `ansible-doc -t role scaleguard.kube.ROLE` says more about each variable.
 
-Set them in the inventory or with `-e`, as you would type them: `true`, `a,b` for a list, and `90`, `90s` or `5m` for a
-time. A misspelt variable or check id fails `run.input`, which names the nearest right one. The playbook `scale`
-takes those of `pre_scale` and `post_scale`.
+Set them in the inventory or with `-e`: `true`, `a,b` for a list, and `90`, `90s` or `5m` for a time. A misspelt name
+fails `run.input`. `scale` takes those of `pre_scale` and `post_scale`, and `remove_node` those of `pre_remove`.
+[Kubespray's own variables](kubespray.md#variables-and-facts) are read too.
 
-`scaleguard_skip`, `scaleguard_warn_only` and `scaleguard_strict` can differ from host to host. For the cluster and the
-run as a whole, the values of the first worker in the run apply.
-
-To accept one finding and not its whole check, write `CHECK:SUBJECT` in `scaleguard_warn_only` or `scaleguard_skip`,
-such as `artifact.image:node-exporter` or `host.ports:102*`. Both parts take globs. The JSON report has each finding's
-`subject`; for one that has none, write its host. An entry whose check was made, and that matches no finding, is a
-warning of `run.input`. It never blocks, even with `scaleguard_strict`.
-
-| variable | default | roles | meaning |
-|---|---|---|---|
-"""
-_KUBESPRAY = """
-## Kubespray's variables
-
-Nothing is asked for twice: these are read with the values that `scale.yml` will see, and so is whatever their templates
-name. [plan.md](plan.md#variables) has the order of precedence.
-
-| for | the main ones |
-|---|---|
-| versions | `kube_version`, `container_manager`, `containerd_version`, and each version and checksum in `downloads` |
-| files and images | `downloads`, `skip_downloads`, `download_run_once`, `download_localhost`, `download_force_cache`, \
-`download_cache_dir`, `download_delegate`, `download_validate_certs` |
-| the way to them | `http_proxy`, `https_proxy`, `no_proxy`, `additional_no_proxy`, `containerd_registries_mirrors`, \
-`containerd_registry_auth`, `crio_registries`, `docker_registry_mirrors` |
-| the join | `kubeadm_token`, `kubeadm_use_file_discovery`, `kubeadm_ignore_preflight_errors`, \
-`loadbalancer_apiserver`, `loadbalancer_apiserver_localhost`, `kube_apiserver_port` |
-| the node | `kube_override_hostname`, `ip`, `ip6`, `access_ip`, `node_labels`, `node_taints` |
-| the host | `bin_dir`, `kube_config_dir`, `local_release_dir`, `kube_resolv_conf`, `upstream_dns_servers`, \
-`ignore_assert_errors` |
-| the cluster | `kube_network_plugin`, `calico_datastore`, `kube_pods_subnet`, `kube_service_addresses`, `dns_domain`, \
-`kube_proxy_mode` |
+`scaleguard_skip`, `scaleguard_warn_only` and `scaleguard_strict` can differ between hosts. For findings about the
+cluster, the first worker's values apply.
 """
 
 
@@ -77,7 +48,12 @@ def variables() -> dict[str, list[Entry]]:
 
 
 def page() -> str:
-    return _INTRODUCTION + "".join(_row(name, entries) for name, entries in variables().items()) + _KUBESPRAY
+    rows: dict[str, list[str]] = {}
+    for name, entries in variables().items():
+        roles = "every role" if len(entries) == len(ROLES) else ", ".join(f"`{entry.role}`" for entry in entries)
+        rows.setdefault(roles, []).append(_row(name, entries))
+    head = "| variable | default | meaning |\n|---|---|---|\n"
+    return _INTRODUCTION + "".join(f"\n## For {roles}\n\n{head}{''.join(each)}" for roles, each in rows.items())
 
 
 def _entries(role: str) -> Iterator[tuple[str, Entry]]:
@@ -92,15 +68,13 @@ def _entries(role: str) -> Iterator[tuple[str, Entry]]:
 
 
 def _row(name: str, entries: list[Entry]) -> str:
-    """A role may add to what the others say of a variable, but not say otherwise."""
+    """The first paragraph that the roles share. A role may add to what the others say, but not say otherwise."""
     first = entries[0]
     shared = [each for each in first.paragraphs if all(each in entry.paragraphs for entry in entries)]
     if not shared or any(entry.default != first.default for entry in entries):
         raise ValueError(f"the roles' argument specs disagree on the meaning or the default of {name}")
-    own = [f"In `{entry.role}`: {each}" for entry in entries for each in entry.paragraphs if each not in shared]
-    meaning = re.sub(r"\b[COV]\(([^)]*)\)", r"`\1`", " ".join((*shared, *own)))
-    roles = "all" if len(entries) == len(ROLES) else ", ".join(entry.role for entry in entries)
-    return f"| `{name}` | {f'`{first.default}`' if first.default else 'none'} | {roles} | {meaning} |\n"
+    meaning = re.sub(r"\b[COV]\(([^)]*)\)", r"`\1`", shared[0])
+    return f"| `{name}` | {f'`{first.default}`' if first.default else 'none'} | {meaning} |\n"
 
 
 if __name__ == "__main__":

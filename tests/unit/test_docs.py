@@ -1,5 +1,6 @@
 """The manual: its generated pages are current, and its links lead somewhere."""
 
+import ast
 import re
 
 import pytest
@@ -21,6 +22,26 @@ def test_a_generated_page_is_current(generator):
 def test_each_check_has_a_purpose_and_a_remedy():
     rows = re.findall(r"(?m)^\| `([\w.]+)` \| [^|]+\. \| [^|]+\. \|$", check_reference.PAGE.read_text())
     assert sorted(rows) == sorted([*check_ids(), "run.input", "run.ansible"])
+
+
+def ids_made_in(source):
+    for call in (node for node in ast.walk(ast.parse(source.read_text())) if isinstance(node, ast.Call)):
+        first = call.args[:1] if ast.unparse(call.func) in ("check", "Declaration", "Finding") else []
+        given = (*first, *(each.value for each in call.keywords if each.arg in ("check", "check_id")))
+        yield from (each.value for each in given if isinstance(each, ast.Constant) and isinstance(each.value, str))
+
+
+def test_each_check_id_that_the_code_declares_or_sets_is_in_the_reference():
+    """The registry knows only the files in _checks. A module, a stage or the callback can make a finding too."""
+    sources = (*CHECKOUT.glob("plugins/**/*.py"), *CHECKOUT.glob("playbooks/**/*.py"))
+    made = {check for source in sources for check in ids_made_in(source) if check}
+    assert made >= {*check_ids(), "run.completed", "run.input", "run.ansible"}
+    assert made == set(re.findall(r"(?m)^\| `([\w.]+)` \|", check_reference.PAGE.read_text()))
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[\w-]+\.md)", (CHECKOUT / "README.md").read_text().partition("## Manual")[2]))
+    assert linked == {f"docs/{page.name}" for page in CHECKOUT.glob("docs/*.md")}
 
 
 def test_each_variable_has_one_row():

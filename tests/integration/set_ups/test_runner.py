@@ -25,7 +25,7 @@ def job(site):
     directory = site.directory / "job"
     for part in ("project", "inventory", "env"):
         (directory / part).mkdir(parents=True)
-    manual = (CHECKOUT / "docs/awx.md").read_text()
+    manual = (CHECKOUT / "docs/ci.md").read_text()
     (directory / "project/pre_scale.yml").write_text(
         re.search(r"```yaml\n(# pre_scale.yml.*?)```", manual, re.DOTALL)[1]
     )

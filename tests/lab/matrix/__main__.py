@@ -83,11 +83,11 @@ def _rows(cases: Sequence[Case]) -> list[Row]:
 
 def _show(rows: Sequence[Row]) -> None:
     for row in rows:
-        print(f"{row.case.name}: {row.outcome.value}")
+        print(f"{row.case.name}: {row.outcome.value}\n    {row.case.summary}")
         if row.scale:
-            print(f"    scale.yml {table.did(row.scale)[0]}")
+            print(f"    scale.yml {table.did(row.scale)}; {table.took(row.scale)}")
         if row.pre_scale:
-            print(f"    pre_scale {table.said(row.pre_scale)}")
+            print(f"    pre_scale {table.said(row.pre_scale)}; {table.took(row.pre_scale)}")
     print(table.totals(rows))
 
 

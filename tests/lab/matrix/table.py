@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.lab.hosts import Shape
 from tests.lab.matrix import transcript
@@ -15,11 +16,21 @@ from tests.lab.state import CHECKOUT
 
 PAGE = CHECKOUT / "docs/matrix.md"
 _CLUSTERS = {
-    Shape.SINGLE: "",
-    Shape.LOCAL_PROXY: "*Three, local proxy.* ",
-    Shape.LOAD_BALANCER: "*Three, load balancer.* ",
+    Shape.SINGLE: "One control plane",
+    Shape.LOCAL_PROXY: "Three control planes, with the local proxy",
+    Shape.LOAD_BALANCER: "Three control planes, with a load balancer",
 }
 _BEGIN, _END = "<!-- `make matrix-table` writes from here -->\n", "<!-- to here -->\n"
+
+
+class Line(NamedTuple):
+    """What the page says of one case."""
+
+    case: str
+    shape: Shape
+    scale: str
+    pre_scale: str
+    outcome: Outcome
 
 
 def write(rows: Sequence[Row]) -> None:
@@ -32,14 +43,24 @@ def insert(page: Path, text: str) -> None:
 
 
 def render(rows: Sequence[Row]) -> str:
-    lines = [totals(rows)]
-    if runs := [run for row in rows for run in (row.scale, row.pre_scale) if run]:
-        loads = sorted(run.load for run in runs)
-        lines.append(f"The load average at the end of a run was between {loads[0]:.0f} and {loads[-1]:.0f}.")
-    for title, is_broken in (("fault", True), ("oddity", False)):
-        lines += ["", f"| case | {title} | scale.yml | after | pre_scale | after | outcome |", "|---" * 7 + "|"]
-        lines += [_line(row) for row in rows if row.case.is_broken == is_broken]
-    return "\n".join(lines) + "\n"
+    """It shows no times: runs share the machine, so those say nothing of either playbook's speed."""
+    return f"{totals(rows)}\n{tables([_line(row) for row in rows])}"
+
+
+def tables(lines: Sequence[Line]) -> str:
+    """One for each shape of cluster. Cases with the same results share a row, and only a disagreement is marked."""
+    text = ""
+    for shape, title in _CLUSTERS.items():
+        alike: dict[tuple[str, str], list[str]] = {}
+        for line in lines:
+            if line.shape is shape:
+                mark = "" if line.outcome is Outcome.AGREES else f" (**{line.outcome.value}**)"
+                alike.setdefault((line.scale, line.pre_scale), []).append(f"`{line.case}`{mark}")
+        if alike:
+            text += f"\n### {title}\n\n| case | scale.yml | pre_scale |\n|---|---|---|\n"
+        for results, cases in alike.items():
+            text += "| " + " | ".join(cell.replace("|", r"\|") for cell in (", ".join(cases), *results)) + " |\n"
+    return text
 
 
 def totals(rows: Sequence[Row]) -> str:
@@ -52,26 +73,19 @@ def totals(rows: Sequence[Row]) -> str:
     return f"{cases}. {'; '.join(parts).capitalize()}."
 
 
-def _line(row: Row) -> str:
-    cells = (
-        f"`{row.case.name}`",
-        _CLUSTERS[row.case.shape] + row.case.summary,
-        *(did(row.scale) if row.scale else ("", "")),
-        *((said(row.pre_scale), _time(row.pre_scale)) if row.pre_scale else ("", "")),
-        row.outcome.value if row.outcome is Outcome.AGREES else f"**{row.outcome.value}**",
-    )
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def _line(row: Row) -> Line:
+    scale, pre_scale = did(row.scale) if row.scale else "", said(row.pre_scale) if row.pre_scale else ""
+    return Line(row.case.name, row.case.shape, scale, pre_scale, row.outcome)
 
 
-def did(scale: Run) -> tuple[str, str]:
-    """What scale.yml did, and after how long."""
+def did(scale: Run) -> str:
     failures = Said.about(scale.host, scale.report).failures if scale.report else ()
     afterwards = f"; post_scale: {_listed(failures)}" if failures else ""
     if stop := transcript.stop(scale.output, scale.host):
-        return f'fails at "{stop.task}"{afterwards}', _time(scale, stop.seconds)
+        return f'fails at "{stop.task}"{afterwards}'
     if scale.exit_code and scale.hosts_in_run == 1:
-        return f"exits with {scale.exit_code}", _time(scale)
-    return f"succeeds; {scale.node_defect or 'the node works'}{afterwards}", _time(scale)
+        return f"exits with {scale.exit_code}"
+    return f"succeeds; {scale.node_defect or 'the node works'}{afterwards}"
 
 
 def said(pre_scale: Run) -> str:
@@ -92,6 +106,7 @@ def _listed(findings: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"`{check}` {cause}" for check, cause in sorted(findings))
 
 
-def _time(run: Run, seconds: float | None = None) -> str:
-    detail = f"{run.hosts_in_run} hosts" if run.hosts_in_run > 1 else f"{run.controller_cpu_seconds:.1f}"
-    return f"{seconds or run.seconds:.0f} s ({detail})".replace(" ", "&nbsp;")
+def took(run: Run) -> str:
+    stop = transcript.stop(run.output, run.host)
+    detail = f"{run.hosts_in_run} hosts" if run.hosts_in_run > 1 else f"{run.controller_cpu_seconds:.1f} s of CPU"
+    return f"after {(stop and stop.seconds) or run.seconds:.0f} s ({detail}, load {run.load:.0f})"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.lab.matrix import results, schedule, transcript
+from tests.lab.matrix import results, schedule, table, transcript
 from tests.lab.matrix.case import broken, fingerprint, odd
 from tests.lab.matrix.cases import CASES, HOSTS
 from tests.lab.matrix.comparison import Outcome, Row
@@ -86,6 +86,20 @@ SHARED = replace(FAILED, hosts_in_run=3, output=SHARED_OUTPUT)
 )
 def test_outcome(case, scale, pre_scale, expected):
     assert Row(case, scale, pre_scale).outcome is expected
+
+
+def test_the_table_has_equal_results_in_one_row_and_marks_a_miss():
+    works = Row(oddity, RUN, gate("warn", "network.mtu", "differs"))
+    rows = [Row(fault, SHARED, gate("fail")), works, works, Row(fault, FAILED, gate("pass"))]
+    assert table.render(rows).splitlines()[-3:] == [
+        r'| `fault` | fails at "Download_file \| Download item" | fail: `artifact.file` not_found |',
+        "| `oddity`, `oddity` | succeeds; the node works | warn: `network.mtu` differs |",
+        "| `fault` (**miss**) | exits with 2 | pass |",
+    ]
+
+
+def test_a_host_in_a_shared_run_is_timed_to_its_own_failure():
+    assert table.took(SHARED) == "after 70 s (3 hosts, load 0)"
 
 
 def test_result_outlives_new_wording_and_expectations_but_not_a_new_set_up(monkeypatch, tmp_path):
