@@ -14,7 +14,7 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: molecule-remove test-scheduler kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo build
+.PHONY: molecule-remove test-scheduler kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo picture build
 
 # The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
@@ -124,6 +124,9 @@ reference-lint: $(TOOLS)
 
 demo: $(TOOLS)
 	@.venv/bin/python -m tests.lab.demo
+
+picture: $(TOOLS)
+	.venv/bin/python -m tests.tools.picture
 
 build: $(TOOLS)
 	.venv/bin/ansible-galaxy collection build --force --output-path dist
