@@ -40,7 +40,7 @@ argument_specs:
       scaleguard_kubespray_dir:
         description:
           - The kubespray checkout. A relative path starts at the working directory.
-          - By default the working directory if it is one, else the installed collection, else none (plain kubeadm).
+          - By default the first that is one of C(roles_path), the working directory and the installed collection; else none (plain kubeadm).
         type: str
       scaleguard_extra_findings:
         description:

@@ -20,10 +20,10 @@ def test_it_is_judged_as_a_new_host_and_gets_the_commands(site, join, limit):
 
 
 @pytest.mark.parametrize("limit", [("--limit", "worker6"), ()], ids=["limit", "no limit"])
-def test_a_host_without_python_is_blank_too(site, join, limit):
+def test_a_host_without_python_is_blank_too(site, join, limit, without_python):
     join("worker6", ready=False)
     site.cluster.api.request("PATCH", "/api/v1/nodes/worker6", {"spec": {"unschedulable": True}})
-    site.workers = {"worker6": {"ansible_python_interpreter": "/usr/bin/python3", "ansible_shell_executable": "sh"}}
+    site.workers = {"worker6": without_python}
     skip = ",".join(each for each in ABOUT_THIS_MACHINE if each != "host.identity")
 
     run, report = site.pre_scale(*limit, "-e", f"scaleguard_skip={skip}")

@@ -20,7 +20,14 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.scheduling.p
 )
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.etcd import Etcd, Member
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.presence import Presence
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.remove import access, data, drain, gone, quorum
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.remove import (
+    access,
+    data,
+    drain,
+    gone,
+    quorum,
+    scope,
+)
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_remove.cluster import Leaving, Match
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_remove.etcd import (
@@ -117,6 +124,11 @@ def test_a_volume_that_the_drain_does_not_free(stays, may_fail, expected):
 def test_a_dead_node_keeps_its_volume_for_minutes(taints, expected):
     leaving, attached = Leaving(replace(DEAD, taints=taints), [POD]), [Attachment("pv1", "w3", "shop/data")]
     assert said(drain.volumes_detach(leaving, replace(PLAN, may_fail=True), attached)) == expected
+
+
+def test_the_address_of_a_dead_node_may_belong_to_another_now():
+    found = Match("w3", DEAD, DEAD, reset_instead=Node("w7", ready=True))
+    assert said(scope.node_of_host(found)) == "fail address_reused"
 
 
 @pytest.mark.parametrize(("path", "expected"), [("/srv/db", "warn host_path"), ("/var/log/app", "pass"), ("/", "pass")])
