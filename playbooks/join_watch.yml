@@ -7,10 +7,8 @@
   # The role judges the whole inventory from any one host, so the play ends after the first.
   serial: 1
   tasks:
-    - name: Run the role
-      ansible.builtin.import_role:
-        name: scaleguard.kube.join_watch
-        rolespec_validate: false # the stage checks its variables itself
+    - name: Run the role's tasks
+      ansible.builtin.import_tasks: ../roles/join_watch/tasks/main.yml
 
     - name: Leave out the other hosts
       ansible.builtin.meta: end_play

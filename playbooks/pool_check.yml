@@ -5,7 +5,5 @@
   strategy: ansible.builtin.linear
   tags: always
   tasks:
-    - name: Run the role
-      ansible.builtin.import_role:
-        name: scaleguard.kube.pool_check
-        rolespec_validate: false # the stage checks its variables itself, without a task for each host
+    - name: Run the role's tasks
+      ansible.builtin.import_tasks: ../roles/pool_check/tasks/main.yml

@@ -23,9 +23,7 @@
       any_errors_fatal: true
 
     - name: Stop what did not pass
-      ansible.builtin.import_role:
-        name: scaleguard.kube.internal
-        tasks_from: gate
+      ansible.builtin.import_tasks: ../roles/internal/tasks/gate.yml
 
 - name: Remove the hosts with kubespray's remove-node.yml
   ansible.builtin.import_playbook: "{{ lookup('scaleguard.kube.remove_playbook', scaleguard_kubespray_dir | default('')) }}"

@@ -35,9 +35,7 @@
       any_errors_fatal: true
 
     - name: Stop what did not pass
-      ansible.builtin.import_role:
-        name: scaleguard.kube.internal
-        tasks_from: gate
+      ansible.builtin.import_tasks: ../roles/internal/tasks/gate.yml
 
     - name: Have the new nodes register with the quarantine taint
       ansible.builtin.set_fact: # noqa: var-naming[pattern] - these are kubespray's variables
@@ -52,9 +50,7 @@
       any_errors_fatal: true
 
     - name: Keep the groups that kubespray makes at run time
-      ansible.builtin.import_role:
-        name: scaleguard.kube.internal
-        tasks_from: groups
+      ansible.builtin.import_tasks: ../roles/internal/tasks/groups.yml
 
 - name: Add the hosts with kubespray's scale.yml
   ansible.builtin.import_playbook: "{{ lookup('scaleguard.kube.scale_playbook', scaleguard_kubespray_dir | default('')) }}"
@@ -65,10 +61,8 @@
   strategy: ansible.builtin.linear
   tags: always
   tasks:
-    - name: Run the role
-      ansible.builtin.import_role:
-        name: scaleguard.kube.post_scale
-        rolespec_validate: false
+    - name: Run the role's tasks
+      ansible.builtin.import_tasks: ../roles/post_scale/tasks/main.yml
       when: not ansible_check_mode
       vars:
         __scaleguard_before: "{{ __scaleguard_gate.before }}"

@@ -17,6 +17,7 @@ from tests.lab.hosts import kubespray_lab
 IN_LAB = {"gate": gate.figures, "fleet": fleet.figures, "proof": proof.figures, "removal": removal.in_lab}
 ON_LOOPBACK = {
     "large_cluster": large_cluster.figures,
+    "post_scale": large_cluster.afterwards,
     "node_wait": node_wait.figures,
     "large_removal": removal.on_loopback,
 }

@@ -1,29 +1,33 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""pre_scale for one new host beside thousands of old ones, with real kubespray on the loopback bed."""
+"""pre_scale and post_scale beside thousands of old hosts, with real kubespray on the loopback bed."""
 
 from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from tests.benchmarks.figure import Figure
 from tests.benchmarks.members import Member
-from tests.benchmarks.memory import peak_memory
+from tests.benchmarks.usage import peak_memory, with_processor_time
 from tests.lab import kubespray
 from tests.lab.loopback.cluster import Cluster
+from tests.lab.loopback.kubelets import lasting_lease
 from tests.lab.loopback.site import Site, ready_site
 from tests.lab.process import Result
 from tests.lab.reports import Report
 
-SMALL, LARGE = 5, 5000
+SMALL, MEDIUM, LARGE = 5, 500, 5000
 _NEW = "worker6"
+_LIMIT = ("--limit", _NEW)
 # The others would make a pod for each Node, and compete for the processor.
 _CONTROLLERS = "--controllers=bootstrapsigner,tokencleaner,csrapproving,csrsigning"
 # Where this group is declared, scale.yml wants the cached facts of every member, so pre_scale reads them all.
@@ -32,12 +36,38 @@ _GROUPS = "[k8s_cluster:children]\nkube_control_plane\nkube_node\n"
 
 def figures(checkout: Path, rounds: int) -> Iterator[Figure]:
     with _site(checkout, SMALL) as small, _site(checkout, LARGE) as large:
-        pairs = [(_passing(large, checkout).seconds, _passing(small, checkout).seconds) for _round in range(rounds)]
-        ours, theirs = zip(*pairs, strict=True)
+        sides = partial(_passing, large, checkout, *_LIMIT), partial(_passing, small, checkout, *_LIMIT)
+        limited, unlimited = sides[0], partial(_passing, large, checkout)
+        ours, theirs, whole = zip(*([side() for side in (*sides, unlimited)] for _round in range(rounds)), strict=True)
         work = f"`pre_scale`, 1 new host, {LARGE:,} in the inventory and the cluster"
         yield Figure(work, ours, f"{SMALL} in each", theirs, at_most=3)
-        megabytes = peak_memory("ansible-playbook", lambda: _passing(large, checkout)) / 10**6
-        yield Figure("its peak memory, once", [megabytes], at_most=500, unit="MB")
+        yield _memory(limited, at_most=500)
+        yield Figure("the same without `--limit`", whole, "with it", ours, at_most=3)
+        yield _memory(unlimited, at_most=500)
+
+
+def afterwards(checkout: Path, rounds: int) -> Iterator[Figure]:
+    with _site(checkout, MEDIUM) as site:
+        del site.workers[_NEW]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(partial(lasting_lease, site.cluster), site.workers))
+        # These Nodes have no kubelet and no pods.
+        site.variables["scaleguard_skip"] = ["node.agents", "node.kubelet_api"]
+
+        def post_scale() -> float:
+            arguments, options = _invocation(site, checkout)
+            run = site.run("scaleguard.kube.post_scale", *arguments, **options)
+            if run.exit_code or len(Report.read(site.directory / "reports/post_scale.json").hosts) != MEDIUM:
+                raise SystemExit(f"post_scale did not pass:\n{run.output}")
+            return run.seconds
+
+        used = [with_processor_time(post_scale)[1] for _round in range(rounds)]
+        yield Figure(f"`post_scale` without `--limit`, {MEDIUM} workers, processor time", used, at_most=15)
+        yield _memory(post_scale, at_most=300)
+
+
+def _memory(work: Callable[[], object], at_most: int) -> Figure:
+    return Figure("its peak memory, once", [peak_memory("ansible-playbook", work) / 10**6], at_most=at_most, unit="MB")
 
 
 @contextmanager
@@ -54,7 +84,7 @@ def _site(checkout: Path, size: int) -> Iterator[Site]:
         (site.directory / "groups.ini").write_text(_GROUPS)
         (site.directory / "facts").mkdir()
         (site.directory / "facts/cp1").write_text(json.dumps(_at(cluster.address)))
-        _stock(site, _run(site, checkout)[1])
+        _stock(site, _pre_scale(site, checkout, *_LIMIT)[1])
         _populate(site, [Member(number) for number in range(size)])
         yield site
 
@@ -75,21 +105,26 @@ def _populate(site: Site, members: list[Member]) -> None:
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda member: site.cluster.api.request("POST", "/api/v1/nodes", member.node()), members))
     for member in members:
-        site.workers[member.name] = {"ansible_host": member.address}
+        site.workers[member.name] = {"ansible_host": member.address, "ip": member.address}
         (site.directory / "facts" / member.name).write_text(json.dumps(member.facts(), indent=4))
 
 
-def _run(site: Site, checkout: Path) -> tuple[Result, Report]:
+def _invocation(site: Site, checkout: Path) -> tuple[tuple[str | Path, ...], dict[str, Any]]:
     env = {
         "ANSIBLE_CONFIG": str(checkout / "ansible.cfg"),
         "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(site.directory / "facts"),
     }
-    arguments = ("-i", site.directory / "groups.ini", "--limit", _NEW)
-    return site.pre_scale(*arguments, env=env, venv=kubespray.virtualenv(checkout), cwd=checkout)
+    options = {"env": env, "venv": kubespray.virtualenv(checkout), "cwd": checkout, "timeout": 900}
+    return ("-i", site.directory / "groups.ini"), options
 
 
-def _passing(site: Site, checkout: Path) -> Result:
-    run, report = _run(site, checkout)
+def _pre_scale(site: Site, checkout: Path, *limit: str) -> tuple[Result, Report]:
+    arguments, options = _invocation(site, checkout)
+    return site.pre_scale(*arguments, *limit, **options)
+
+
+def _passing(site: Site, checkout: Path, *limit: str) -> float:
+    run, report = _pre_scale(site, checkout, *limit)
     if report.verdict == "fail":
         raise SystemExit(f"pre_scale did not pass:\n{run.output}")
-    return run
+    return run.seconds

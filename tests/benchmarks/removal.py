@@ -6,18 +6,17 @@
 from __future__ import annotations
 
 import json
-import resource
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from tests.benchmarks.figure import Figure
 from tests.benchmarks.lab_runs import PRE_SCALE, seconds
 from tests.benchmarks.members import Member
-from tests.benchmarks.memory import peak_memory
+from tests.benchmarks.usage import peak_memory, with_processor_time
 from tests.lab import kubespray, workloads
 from tests.lab.artifacts.scripted import Answer
 from tests.lab.departure import Departure, join_quickly
@@ -48,7 +47,10 @@ def in_lab(lab: Lab, rounds: int) -> Iterator[Figure]:
                 raise SystemExit(f"pre_remove did not pass:\n{run.output}")
             return run.seconds
 
-        pairs = [(_costs(pre_remove), _costs(lambda: seconds(lab, [new], PRE_SCALE))) for _round in range(rounds)]
+        pairs = [
+            (with_processor_time(pre_remove), with_processor_time(lambda: seconds(lab, [new], PRE_SCALE)))
+            for _round in range(rounds)
+        ]
         old.clear()
     for index, work in enumerate(("`pre_remove`, 1 worker with 5 pods", "its processor time on the controller")):
         ours, theirs = ([costs[index] for costs in side] for side in zip(*pairs, strict=True))
@@ -82,7 +84,7 @@ def on_loopback(checkout: Path, _rounds: int) -> Iterator[Figure]:
                 return run.seconds
 
             def measured() -> None:
-                peaks.append(peak_memory("ansible-playbook", lambda: costs.append(_costs(work))))
+                peaks.append(peak_memory("ansible-playbook", lambda: costs.append(with_processor_time(work))))
 
             peaks.append(peak_memory(_MODULES, measured))
     size = f"{NODES:,} nodes in the inventory and the cluster, {PODS:,} pods"
@@ -131,10 +133,3 @@ def _spec(name: str, number: int) -> Object:
     spread = {**workloads.pod_term(name), "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
     rules: Object = {"affinity": workloads.apart(name), "topologySpreadConstraints": [spread]}
     return workloads.pod_spec(cpu=f"{100 + number}m", container={"env": environment}, **rules)
-
-
-def _costs(work: Callable[[], float]) -> tuple[float, float]:
-    """The seconds that `work` returns, and the processor time of the programs that it ran."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    wall, after = work(), resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -9,11 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.playbook.task import Task
+from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 from .dynamic_groups import OLD_NAMES, add_to_group, join_dynamic_groups
 from .memo import Memo
 from .outside import Outside
+from .play_layers import Layer
 from .playbook import Playbook
 from .templates import load_trusted
 from .variables import Own, Variables, reading_variables_of
@@ -65,6 +68,28 @@ class Inventory:
             raw.update(self._host_lists)
             self._variables[host] = Variables(self.task.get_loader(), raw, self._memo)
         return self._variables[host]
+
+    def own_variables(self, host: str, playbook_dirs: Sequence[Path]) -> tuple[Layer, set[str]] | None:
+        """What the inventory gives to `host` and not to a group, and the names of what else it alone has, but facts.
+
+        None if only all its variables can tell.
+        """
+        manager, loader = self._manager, self.task.get_loader()
+        found = manager._inventory.get_host(host)
+        if self.task.get_play().vars_files:  # their paths may rest on the host
+            return None
+        try:
+            files = get_vars_from_inventory_sources(loader, manager._inventory._sources, [found], "task")
+            places = {loader.get_basedir(), *self.task.get_search_path(), *map(str, playbook_dirs)}
+            others = [get_vars_from_path(loader, place, [found], "task") for place in places]
+        except AnsibleError:
+            return None
+        by_tasks = {*manager._vars_cache.get(host, ()), *self.outside.set_facts(host)}
+        return {**found.vars, **files}, by_tasks.union(*others)
+
+    def names_of(self, host: str) -> Layer:
+        """`inventory_hostname` and its like."""
+        return dict(self._manager._inventory.get_host(host).get_magic_vars())
 
     def including(self, variables: Own, path: Path) -> Own:
         """`variables` after an include_vars of `path`, which outranks the inventory but not `-e`."""

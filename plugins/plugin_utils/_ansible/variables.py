@@ -57,6 +57,11 @@ class Variables:
         self._read.add(name)
         return name in self.raw
 
+    @property
+    def names_read(self) -> Iterable[str]:
+        """All that was asked for so far, with what that rests on."""
+        return self._read
+
     def get(self, name: str, default: object = None) -> Any:
         """The variable's value, or `default` if it is not set."""
         value = self.attempt(name) if name in self else default

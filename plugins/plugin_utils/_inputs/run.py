@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NewType
 
 from ...module_utils._core.errors import InputError
 from ...module_utils._core.findings import Finding, Status, problem, skipped
 from ...module_utils._probes.host.facts import HostFacts
+from .._ansible.alike import Alike
 from .._ansible.controller import roles_path
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
@@ -23,7 +24,9 @@ from .._engine.remote import Remote, Unreachable
 from .._engine.settings import Settings, read_settings
 from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
 from .._plan.kubespray.entry import REMOVE_NODE, SCALE
+from .._plan.kubespray.facts import ADDRESS_FACTS
 from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
+from .._plan.kubespray.variables import HostVariables
 from .._plan.planner import Planner
 from .cluster import Cluster
 
@@ -45,6 +48,9 @@ class Run:
         """The kube_node hosts inside the limit."""
         self._in_kube_node = frozenset(self.workers)
         self._first = inventory.first_worker
+        self._node_names: dict[str, str] = {}
+        self.read_in_play = Alike(inventory, inventory.variables, (), ADDRESS_FACTS).read
+        """For a few of the variables that each of many hosts has in our play."""
         self.remote = Remote(inventory.task, self._connection_variables, self.settings().probe_timeout)
 
     def settings(self, host: str | None = None) -> Settings:
@@ -85,13 +91,12 @@ class Run:
 
     def node_name(self, host: str) -> str:
         """Empty if it cannot be worked out, as where it rests on facts that are not known."""
-        try:
-            variables = self.planner.variables(host)
-        except InputError:
-            return ""
-        if host not in self.planner.facts and (variables.may_read_facts(NAME) or not variables.attempt(NAME)):
-            variables = variables.under(fact_variables(self._renamed_facts(host), variables.raw))
-        return node_name(variables, host)
+        if host not in self._node_names:
+            try:
+                self._node_names[host] = self.planner.read(host, partial(self._node_name, host))
+            except InputError:
+                return ""
+        return self._node_names[host]
 
     def why_no_node_name(self, host: str) -> str:
         try:
@@ -103,14 +108,14 @@ class Run:
         """Also where a `default` stands in for a fact that the host was not asked for."""
         if why := self.why_no_node_name(host):
             return why
-        variables = self.planner.variables(host)
-        unset = set() if host in self.planner.facts else variables.unset_facts(NAME) - {*self._renamed_facts(host)}
+        unset = set() if host in self.planner.facts else self.planner.read(host, lambda it: it.unset_facts(NAME))
+        unset = unset and unset - {*self._renamed_facts(host)}
         return f"{NAME} reads the fact {min(unset)}, which is not cached" if unset else ""
 
     def addresses(self, host: str) -> set[str]:
         """Those that the inventory gives to a host. They find its Node where its name does not."""
-        variables = self.planner.variables(host)
-        given = (variables.attempt(name) for name in ("ip", "ip6", "ansible_host", "inventory_hostname"))
+        names = ("ip", "ip6", "ansible_host", "inventory_hostname")
+        given = self.planner.read(host, lambda variables: list(map(variables.attempt, names)))
         return {address for address in given if isinstance(address, str)}
 
     def learn(self, answers: Mapping[str, HostFacts | Unreachable]) -> None:
@@ -122,6 +127,7 @@ class Run:
         )
         if facts := {host: answer.facts | self._renamed_facts(host) for host, answer in answered}:
             self.planner.learn(facts)
+            self._node_names.clear()
 
     def about_kubespray(self) -> dict[str, dict[str, str]]:
         found = self.kubespray
@@ -133,12 +139,20 @@ class Run:
         host = host if host and host in self._in_kube_node else self._first
         if host not in self._settings:
             try:
-                self._settings[host] = read_settings(self.inventory.variables(host))
+                self._settings[host] = self.read_in_play(host, read_settings)
             except InputError as error:
                 if host == self._first:
                     raise
                 self._settings[host] = self.settings(), [str(error)]
         return self._settings[host]
+
+    def _node_name(self, host: str, variables: HostVariables) -> str:
+        if host in self.planner.facts or (variables.attempt(NAME) and not variables.may_read_facts(NAME)):
+            return node_name(variables, host)
+        if not self.kubespray:
+            return node_name(variables, host)
+        whole = self.planner.variables(host)
+        return node_name(whole.under(fact_variables(self._renamed_facts(host), whole.raw)), host)
 
     def _renamed_facts(self, host: str) -> dict[str, object]:
         return renamed_facts(self.planner.variables(host), host) if self.kubespray else {}

@@ -106,7 +106,7 @@ def site_findings(run: Run, stage: str, hosts: Sequence[str]) -> list[Finding]:
     ]
 
     def given_by(owner: str) -> list[Finding]:
-        findings = read_findings(inventory.variables(owner).get(VARIABLE), owner, stage, known)
+        findings = read_findings(run.read_in_play(owner, lambda it: it.get(VARIABLE)), owner, stage, known)
         return [placed for finding in findings for placed in place(finding, verdicts, in_play)]
 
     given = (attempt(partial(given_by, owner)) for owner in owners or inventory.play_hosts[:1])

@@ -9,11 +9,13 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
+from .._ansible.alike import Alike
 from .._ansible.inventory import Inventory
 from .._ansible.playbook import fact_variables
 from .._ansible.variables import Variables
 from .kubeadm import Kubeadm
 from .kubespray.checkout import Kubespray
+from .kubespray.facts import ADDRESS_FACTS
 from .kubespray.scale import Scale
 from .kubespray.variables import HostVariables
 from .model import Plan
@@ -30,6 +32,9 @@ class Planner:
         self.playbook = inventory.playbook(kubespray.path / "playbooks", kubespray.roles) if kubespray else None
         self.facts: Facts = {}
         self.learn({})
+        playbook_dirs = [kubespray.path / "playbooks"] if kubespray else []
+        self.read = Alike(inventory, self.variables, playbook_dirs, ADDRESS_FACTS).read
+        """For a few of the `variables` of each of many hosts."""
 
     def variables(self, host: str) -> HostVariables:
         """A host's variables as scale.yml's plays will see them, with the facts that are known so far."""

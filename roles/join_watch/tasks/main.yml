@@ -8,9 +8,7 @@
   register: __scaleguard_gate
 
 - name: Hold the gate under a condition too
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: first_host
+  ansible.builtin.import_tasks: ../../internal/tasks/first_host.yml
   vars:
     __scaleguard_stage: join_watch
 

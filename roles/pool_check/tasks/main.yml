@@ -8,13 +8,9 @@
   register: __scaleguard_gate
 
 - name: Hold the gate under a condition too
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: first_host
+  ansible.builtin.import_tasks: ../../internal/tasks/first_host.yml
   vars:
     __scaleguard_stage: pool_check
 
 - name: Stop unless it passed
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: gate
+  ansible.builtin.import_tasks: ../../internal/tasks/gate.yml

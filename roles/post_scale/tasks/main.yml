@@ -11,18 +11,12 @@
   register: __scaleguard_gate
 
 - name: Hold the gate under a condition too
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: first_host
+  ansible.builtin.import_tasks: ../../internal/tasks/first_host.yml
   vars:
     __scaleguard_stage: post_scale
 
 - name: Stop what did not pass
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: gate
+  ansible.builtin.import_tasks: ../../internal/tasks/gate.yml
 
 - name: Keep the groups that kubespray makes at run time
-  ansible.builtin.import_role:
-    name: scaleguard.kube.internal
-    tasks_from: groups
+  ansible.builtin.import_tasks: ../../internal/tasks/groups.yml

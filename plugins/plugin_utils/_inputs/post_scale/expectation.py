@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from ipaddress import ip_address
 
 from ....module_utils._core.errors import InputError
@@ -16,6 +17,7 @@ from ....module_utils._kube.snapshot import Snapshot
 from ..._ansible.variables import Failure
 from ..._engine.inputs import MissingError
 from ..._plan.kubespray.host import families
+from ..._plan.kubespray.variables import HostVariables
 from ..._plan.node import given_labels, given_taints
 from ..run import Run, no_node_name
 
@@ -57,10 +59,13 @@ def unfit_hosts(run: Run) -> dict[str, Exception]:
 
 
 def _lacks_facts(run: Run, host: str) -> bool:
-    variables = run.planner.variables(host)
+    return run.planner.read(host, _rests_on_unknown_facts) or bool(run.why_name_is_in_doubt(host))
+
+
+def _rests_on_unknown_facts(variables: HostVariables) -> bool:
     values = (variables.attempt(name) for name in (*_COMPARED, "ip", "ip6") if variables.may_read_facts(name))
     is_undefined = any(isinstance(value, Failure) and value.undefined for value in values)
-    return bool(is_undefined or run.why_name_is_in_doubt(host) or variables.unset_facts(*_COMPARED, "ip", "ip6"))
+    return is_undefined or bool(variables.unset_facts(*_COMPARED, "ip", "ip6"))
 
 
 def expect(run: Run, before: Snapshot | None, unfit: Collection[str]) -> tuple[Expected, dict[str, str]]:
@@ -77,29 +82,32 @@ def expect(run: Run, before: Snapshot | None, unfit: Collection[str]) -> tuple[E
         old = set(before.not_ready).union(*before.ready.values())
         # A run that expects no node fails, and a second run after success must not.
         hosts = {name: host for name, host in hosts.items() if name not in old} or hosts
-    addresses = {
-        name: address for name, host in hosts.items() if (address := _address(run, host, "ip", "ansible_host"))
+    given = {
+        name: run.planner.read(host, lambda it: _address(it, "ip", "ansible_host")) for name, host in hosts.items()
     }
+    addresses = {name: address for name, address in given.items() if address}
     return Expected(tuple(hosts), addresses=addresses, settle_time=settings.settle_time), hosts
 
 
 def spec_of(run: Run, host: str) -> NodeSpec:
-    variables = run.planner.variables(host)
+    return run.planner.read(host, partial(_spec, host, run.read_in_play(host, lambda it: "kube_version" in it)))
+
+
+def _spec(host: str, has_pin: bool, variables: HostVariables) -> NodeSpec:
     stacks = ["ip" if family == 4 else "ip6" for family in families(variables)]
     values = {name: variables.attempt(name) for name in (*_COMPARED, *stacks) if name in variables}
     return NodeSpec(
         version=variables.version_of("kube_version"),
-        pinned="kube_version" in run.inventory.variables(host) or "kube_version" not in variables,
-        addresses=tuple(filter(None, (_address(run, host, name) for name in stacks))),
+        pinned=has_pin or "kube_version" not in variables,
+        addresses=tuple(filter(None, (_address(variables, name) for name in stacks))),
         labels=given_labels(host, variables),
         taints=given_taints(host, variables),
         unresolved={name: value.reason for name, value in values.items() if isinstance(value, Failure)},
     )
 
 
-def _address(run: Run, host: str, *names: str) -> str:
+def _address(variables: HostVariables, *names: str) -> str:
     """The first of these variables that is set, as a Node would spell it; empty unless it is an address."""
-    variables = run.planner.variables(host)
     try:
         return str(ip_address(str(next(filter(None, map(variables.optional, names)), ""))))
     except (ValueError, InputError):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NewType
 
 from ....module_utils._kube.nodes import Node
@@ -78,14 +79,13 @@ def reconfiguration(
     joined = frozenset(scope.joined)
     server = _kube_proxy_server(kubespray, run.planner.variables(scope.workers[0])) if scope.workers else ""
     return Reconfiguration(
-        [_joined(run, host, nodes[run.node_name(host)]) for host in scope.joined],
+        [run.planner.read(host, partial(_joined, host, nodes[run.node_name(host)])) for host in scope.joined],
         [host for host in scope.workers if host not in joined],
         (cluster.settings.kube_proxy_server, server),
     )
 
 
-def _joined(run: Run, host: str, node: Node) -> JoinedWorker:
-    variables = run.planner.variables(host)
+def _joined(host: str, node: Node, variables: HostVariables) -> JoinedWorker:
     runtime = variables.container_manager if variables.installs_runtime else ""
     return JoinedWorker(
         host,

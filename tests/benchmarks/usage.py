@@ -1,12 +1,13 @@
 # Copyright (c) The scaleguard.kube contributors
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-"""The memory that a program and its forks hold together."""
+"""The memory and the processor time that a program and its forks use together."""
 
 from __future__ import annotations
 
 import os
 import re
+import resource
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,13 @@ from contextlib import suppress
 from pathlib import Path
 
 _INTERVAL = 0.05
+
+
+def with_processor_time(work: Callable[[], float]) -> tuple[float, float]:
+    """The seconds that `work` returns, and the processor time of the programs that it ran."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    wall, after = work(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def peak_memory(program: str, work: Callable[[], object]) -> int:
