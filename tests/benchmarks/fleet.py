@@ -31,14 +31,14 @@ def figures(lab: Lab, rounds: int) -> Iterator[Figure]:
         runs = [(*_pair(lab, few), seconds(lab, few, *loops)) for _round in range(rounds)]
         gate, setup, looped = zip(*runs, strict=True)
         pings = [seconds(lab, few, _TWO_PINGS) for _round in range(rounds)]
-        yield Figure(f"`pre_scale`, {FEW} new hosts", gate, "`ansible -m setup`", setup, at_most=2)
+        yield Figure(f"`pre_scale`, {FEW} new hosts", gate, "`ansible -m setup`", setup, at_most=1.3)
         count = sum(map(len, artifacts.values()))
         yield Figure("the same", gate, f"`uri` loops over its {count} artifacts", looped, at_most=0.2)
         yield Figure("the floor for that: two `ping` calls", pings, "the same loops", looped)
 
         many = [*few, *_boot(lab, MANY - FEW, cleanup)]
         larger, setup = zip(*(_pair(lab, many) for _round in range(rounds)), strict=True)
-        yield Figure(f"`pre_scale`, {MANY} new hosts", larger, "`ansible -m setup`", setup, at_most=2)
+        yield Figure(f"`pre_scale`, {MANY} new hosts", larger, "`ansible -m setup`", setup, at_most=1.3)
         yield Figure("the same", larger, f"{FEW} new hosts", gate, at_most=MANY / FEW)
 
 

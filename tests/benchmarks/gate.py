@@ -18,7 +18,7 @@ def figures(lab: Lab, rounds: int) -> Iterator[Figure]:
         with lab.new_host() as host:
             gate.append(seconds(lab, [host], PRE_SCALE))
             alone.append(seconds(lab, [host], "scale.yml"))
-    yield Figure("`pre_scale`, 1 new host", gate, "`scale.yml`", alone, at_most=0.04)
+    yield Figure("`pre_scale`, 1 new host", gate, "`scale.yml`", alone, at_most=0.03)
     with lab.new_host() as host:
         whole = seconds(lab, [host], "scaleguard.kube.scale", cached_facts=False)
     yield Figure("`scale` with an empty fact cache, once", [whole], "the last `scale.yml`", alone[-1:], at_most=1.1)

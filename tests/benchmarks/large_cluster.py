@@ -50,7 +50,7 @@ def afterwards(checkout: Path, rounds: int) -> Iterator[Figure]:
     with _site(checkout, MEDIUM) as site:
         del site.workers[_NEW]
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(partial(lasting_lease, site.cluster), site.workers))
+            list(pool.map(partial(_in_service, site.cluster), site.workers))
         # These Nodes have no kubelet and no pods.
         site.variables["scaleguard_skip"] = ["node.agents", "node.kubelet_api"]
 
@@ -64,6 +64,12 @@ def afterwards(checkout: Path, rounds: int) -> Iterator[Figure]:
         used = [with_processor_time(post_scale)[1] for _round in range(rounds)]
         yield Figure(f"`post_scale` without `--limit`, {MEDIUM} workers, processor time", used, at_most=15)
         yield _memory(post_scale, at_most=300)
+
+
+def _in_service(cluster: Cluster, node: str) -> None:
+    """As its kubelet and the node controller would leave it."""
+    lasting_lease(cluster, node)
+    cluster.api.request("PATCH", f"/api/v1/nodes/{node}", {"spec": {"taints": None}})
 
 
 def _memory(work: Callable[[], object], at_most: int) -> Figure:
@@ -115,7 +121,8 @@ def _invocation(site: Site, checkout: Path) -> tuple[tuple[str | Path, ...], dic
         "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(site.directory / "facts"),
     }
     options = {"env": env, "venv": kubespray.virtualenv(checkout), "cwd": checkout, "timeout": 900}
-    return ("-i", site.directory / "groups.ini"), options
+    # The new host is this machine. If that has no systemd, the rehearsal would end early.
+    return ("-i", site.directory / "groups.ini", "-e", "ansible_service_mgr=systemd"), options
 
 
 def _pre_scale(site: Site, checkout: Path, *limit: str) -> tuple[Result, Report]:

@@ -19,6 +19,13 @@ from ansible.plugins.loader import module_loader
 
 _SOURCE = """\
 #!/usr/bin/python
+import functools
+import zipimport
+
+# It compiles each file of the payload twice: to learn its path, and to run it.
+if hasattr(zipimport, "_compile_source"):
+    zipimport._compile_source = functools.lru_cache(maxsize=1)(zipimport._compile_source)
+
 from {entry.__module__} import {entry.__name__}
 from {work.__module__} import {work.__name__}
 
