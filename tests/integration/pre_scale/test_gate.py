@@ -93,7 +93,7 @@ def test_a_json_callback_keeps_its_standard_output_and_gets_the_summary(site):
 def test_the_installed_collection_works(site, install):
     run, report = site.pre_scale("--limit=worker6", collections=install(site.directory / "collections"))
     assert (run.exit_code, report.verdict) == (0, "pass"), run.output
-    assert report.document["collection_version"] == "1.0.0"
+    assert report.document["collection_version"] == "1.1.0"
 
 
 def test_a_rescue_around_the_role_runs_when_one_of_two_hosts_is_blocked(site):

@@ -1,3 +1,0 @@
----
-minor_changes:
-  - "pre_scale, post_scale, scale - without ``--limit``, a large inventory takes far less time and memory."
