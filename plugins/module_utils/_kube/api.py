@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 from .._core.concurrency import side_by_side
 from .._core.durations import spoken
 from .._core.excerpts import quoted
+from .._core.versions import find_version
 
 Object = Dict[str, Any]
 """An API object as the server sent it. It is reduced to a dataclass before it leaves this layer."""
@@ -211,6 +212,11 @@ class Api(ABC):
                 if reply.status not in _TRANSIENT or not pause:
                     raise _refusal(reply.status, _reason(reply.read(2**16)))
             time.sleep(pause)
+
+
+def server_version(api: Api) -> str:
+    """As reports give it, such as 1.34.3."""
+    return str(find_version(api.get("/version").get("gitVersion", "")) or "")
 
 
 def _headers(method: str) -> dict[str, str]:

@@ -29,7 +29,7 @@ def during(lab: Lab, outage: Outage) -> Iterator[None]:
         return
     # Both of kubespray's DNS pods may be on the host that dies.
     lab.kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=4")
-    lab.kubectl("--namespace=kube-system", "rollout", "status", "deployment/coredns")
+    wait_until(lambda: len(_nodes_with_dns(lab)) > 1, "cluster DNS on a second node", 120, 1)
     try:
         with _broken(lab, outage):
             wait_until(lambda: _is_ready(lab, "cp3"), "the cluster to go on", interval=1)
@@ -60,6 +60,13 @@ def _between(lab: Lab, before: str, after: str) -> Iterator[None]:
         yield
     finally:
         lab.control_plane.run(after)
+
+
+def _nodes_with_dns(lab: Lab) -> set[str]:
+    names = "-o=jsonpath={.items[*].endpoints[?(@.conditions.ready==true)].nodeName}"
+    return set(
+        lab.kubectl("--namespace=kube-system", "get", "endpointslices", "-l=k8s-app=kube-dns", names).stdout.split()
+    )
 
 
 def _is_ready(lab: Lab, name: str) -> bool:

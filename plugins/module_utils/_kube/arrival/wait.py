@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Callable, Optional, Tuple
 
 from ..._core.durations import spoken
-from ..._core.versions import find_version
-from ..api import AWAY, Api, ApiError, Failure, Object
+from ..api import AWAY, Api, ApiError, Failure, Object, server_version
 from ..nodes import addresses_in
 from ..pods import Pod, pod_from
 from ..replica import Copy, Replica, following
@@ -82,7 +81,7 @@ def _greet(api: Api, end: float) -> str:
     """The cluster's version, once the API server is there."""
     while True:
         try:
-            return str(find_version(api.get("/version").get("gitVersion", "")) or "")
+            return server_version(api)
         except ApiError as error:  # noqa: PERF203 - the retry is the point
             if error.cause not in AWAY or time.monotonic() + 1 >= end:
                 raise

@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, Iterable, Sequence, Tuple, TypeVar
 
 from ..._core.concurrency import side_by_side
 from ..._core.durations import spoken
-from ..api import Api, ApiError, Object
+from ..api import Api, ApiError, Object, server_version
 from ..nodes import Node, node_from
 from ..scheduling.census import Census, Target
 from ..scheduling.demand import Demand, demand_from
@@ -51,7 +51,7 @@ def read_removal(api: Api, question: RemovalQuestion) -> RemovalState:
             parts[name] = readers[name]()
         except ApiError as error:  # noqa: PERF203
             unread[name] = error.failure
-    version = str(api.get("/version").get("gitVersion", ""))
+    version = server_version(api)
     pods = tuple(reader.pods.values())
     return RemovalState(version, tuple(reader.nodes), read_cluster_info(api).server, pods, **parts, unread=unread)
 

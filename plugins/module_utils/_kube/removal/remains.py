@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Iterator, Sequence, Tuple
 
-from ..api import Api, Object
+from ..api import Api, Object, server_version
 from ..pods import pod_from
 from ..settings import config_map
 from .model import Workload
@@ -65,7 +65,7 @@ class Remains:
 
 
 def read_remains(api: Api, question: RemainsQuestion) -> Remains:
-    deadline, version = time.monotonic() + question.seconds, str(api.get("/version").get("gitVersion", ""))
+    deadline, version = time.monotonic() + question.seconds, server_version(api)
     unseen = bool(config_map(api, "calico-config").get("etcd_endpoints"))
     while True:
         remnants, workloads = tuple(_remnants(api, question.nodes)), tuple(_standings(api, question))

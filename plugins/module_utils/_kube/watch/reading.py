@@ -10,8 +10,7 @@ from typing import Callable, Iterable, Type, TypeVar
 
 from ..._core.concurrency import side_by_side
 from ..._core.durations import spoken
-from ..._core.versions import find_version
-from ..api import Api, ApiError, Failure, Object
+from ..api import Api, ApiError, Failure, Object, server_version
 from ..arrival.model import Request
 from . import model
 from .cluster_api import from_machine, from_machine_pool
@@ -45,7 +44,7 @@ _READERS: dict[str, Callable[[Api], Iterable[object]]] = {
 def read_watch(api: Api, _question: WatchQuestion) -> Watch:
     """Raises only if the API does not answer at all."""
     api.get("/api")  # unlike /version, it is closed to anonymous users
-    version, now = find_version(api.get("/version").get("gitVersion", "")), api.now()
+    version, now = server_version(api), api.now()
     parts = _read_parts(api)
 
     def all_of(kind: Type[Record]) -> tuple[Record, ...]:
@@ -56,7 +55,7 @@ def read_watch(api: Api, _question: WatchQuestion) -> Watch:
     members = all_of(Member)
     return Watch(
         now=now,
-        version=str(version or ""),
+        version=version,
         nodes=tuple(each.name for each in members),
         unready=all_of(Unready),
         quarantined=all_of(model.Quarantined),
