@@ -36,6 +36,7 @@ from ..plugin_utils._inputs.run import Run
 from ..plugin_utils._inputs.site import site_findings
 from ..plugin_utils._report.as_json import stats
 from ..plugin_utils._report.files import remove_reports, write_reports
+from ..plugin_utils._report.metrics import write_refusal
 from ..plugin_utils._report.model import Outcome, Report, Verdict
 from ..plugin_utils._report.reporter import Reporter, report_directory
 from ..plugin_utils._stages.stage import Findings, Gate, Stage
@@ -127,11 +128,16 @@ class ActionModule(ActionBase):
 
     def _refuse(self, finding: Finding) -> Result:
         """It uses only what Ansible gives to every action."""
-        directory = attempt(lambda: self._templar.template(self._variables.get("scaleguard_report_dir")))
+        directory = self._setting("scaleguard_report_dir")
         self._remove_old_reports(directory)
         report, refused = self._reporter.refuse(finding, directory), self._stage.refused
+        if self._task.args["name"] == "pre_scale":
+            write_refusal(report, self._setting)
         added = refused(report, report_directory(directory), self._task.args) if refused else {}
         return {**_result(report, Gate(stop=True)), **added}
+
+    def _setting(self, name: str) -> object:
+        return attempt(lambda: self._templar.template(self._variables.get(name)))
 
     def _remove_old_reports(self, directory: object) -> None:
         if directory and isinstance(directory, str):

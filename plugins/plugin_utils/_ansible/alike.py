@@ -9,7 +9,7 @@ variables of another, with its own name and texts put in. If anything else that 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -37,11 +37,9 @@ class _Model(Generic[Own]):
 
 
 class Alike(Generic[Own]):
-    def __init__(
-        self, inventory: Inventory, whole: Callable[[str], Own], playbook_dirs: Sequence[Path], facts: Collection[str]
-    ) -> None:
-        """`whole` gives all of a host's variables. `facts` may be cached, although they do not start with ansible_."""
-        self._inventory, self._whole, self._facts = inventory, whole, facts
+    def __init__(self, inventory: Inventory, whole: Callable[[str], Own], playbook_dirs: Sequence[Path] = ()) -> None:
+        """`whole` gives all of a host's variables."""
+        self._inventory, self._whole = inventory, whole
         self._own = cache(lambda host: inventory.own_variables(host, playbook_dirs))
         self._models: dict[Hashable, _Model[Own]] = {}
 
@@ -57,7 +55,7 @@ class Alike(Generic[Own]):
 
     def _lend(self, host: str) -> tuple[Own, frozenset[str]] | None:
         """Also the names whose values may be wrong."""
-        if (found := self._own(host)) is None:
+        if (found := self._own(host)) is None or (facts := self._inventory.outside.fact_names(host)) is None:
             return None
         own, others = found
         kind = tuple(self._inventory.groups_of(host)), frozenset(own), frozenset(others)
@@ -66,12 +64,12 @@ class Alike(Generic[Own]):
             in_force = frozenset(
                 name for name, value in own.items() if _is_text(value) and whole.raw.get(name) is value
             )
-            doubtful = (own.keys() - in_force).union(others, self._facts, self._inventory.outside.facts(host))
+            doubtful = (own.keys() - in_force).union(others, facts)
             self._models[kind] = _Model(whole, in_force, frozenset(doubtful))
         model = self._models[kind]
         texts = {name: own[name] for name in model.in_force if _is_text(own[name])}
         names = self._inventory.names_of(host)
-        return model.variables.under({**texts, **names}), model.doubtful | model.in_force.difference(texts)
+        return model.variables.under({**texts, **names}), model.doubtful | facts | model.in_force.difference(texts)
 
 
 def _is_text(value: object) -> bool:

@@ -24,7 +24,6 @@ from .._engine.remote import Remote, Unreachable
 from .._engine.settings import Settings, read_settings
 from .._plan.kubespray.checkout import Kubespray, TooOldError, find_kubespray
 from .._plan.kubespray.entry import REMOVE_NODE, SCALE
-from .._plan.kubespray.facts import ADDRESS_FACTS
 from .._plan.kubespray.host import NAME, node_name, renamed_facts, why_no_node_name
 from .._plan.kubespray.variables import HostVariables
 from .._plan.planner import Planner
@@ -49,7 +48,7 @@ class Run:
         self._in_kube_node = frozenset(self.workers)
         self._first = inventory.first_worker
         self._node_names: dict[str, str] = {}
-        self.read_in_play = Alike(inventory, inventory.variables, (), ADDRESS_FACTS).read
+        self.read_in_play = Alike(inventory, inventory.variables).read
         """For a few of the variables that each of many hosts has in our play."""
         self.remote = Remote(inventory.task, self._connection_variables, self.settings().probe_timeout)
 

@@ -15,7 +15,6 @@ from .._ansible.playbook import fact_variables
 from .._ansible.variables import Variables
 from .kubeadm import Kubeadm
 from .kubespray.checkout import Kubespray
-from .kubespray.facts import ADDRESS_FACTS
 from .kubespray.scale import Scale
 from .kubespray.variables import HostVariables
 from .model import Plan
@@ -33,7 +32,7 @@ class Planner:
         self.facts: Facts = {}
         self.learn({})
         playbook_dirs = [kubespray.path / "playbooks"] if kubespray else []
-        self.read = Alike(inventory, self.variables, playbook_dirs, ADDRESS_FACTS).read
+        self.read = Alike(inventory, self.variables, playbook_dirs).read
         """For a few of the `variables` of each of many hosts."""
 
     def variables(self, host: str) -> HostVariables:

@@ -17,6 +17,7 @@ from .._ansible.controller import variables_of_all
 from .._ansible.variables import Variables
 from .._engine.faults import bad_input
 from .handover import after_gate
+from .metrics import write_refusal
 from .reporter import Reporter, report_directory
 from .whole_run import WholeRun
 
@@ -26,9 +27,12 @@ def refuse(stage: str, cause: str, message: str, fix: str, loader: DataLoader, g
     with suppress(AnsibleError):
         given = {**variables_of_all(loader), **given}
     with suppress(InputError):
-        directory = Variables(loader, given).attempt("scaleguard_report_dir")
+        setting = Variables(loader, given).attempt
+        directory = setting("scaleguard_report_dir")
         finding = bad_input(message, fix=fix, cause=cause)
         report = Reporter("pre_scale" if stage == "scale" else stage).refuse(finding, directory)
-        if stage == "scale":
+        if stage == "pre_scale":
+            write_refusal(report, setting)
+        elif stage == "scale":
             after_gate(WholeRun(report, report_directory(directory)))
     raise AnsibleLookupError(f"{message}; {fix}")

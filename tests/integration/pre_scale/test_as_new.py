@@ -1,11 +1,13 @@
 """scaleguard_as_new, on workers that have a Node in the real API server."""
 
 import hashlib
+import json
 import time
 
 import pytest
 
 from tests.lab.loopback.site import ABOUT_THIS_MACHINE
+from tests.lab.playbook import run_playbook
 from tests.lab.reports import Report
 from tests.lab.state import STAND_IN
 
@@ -70,6 +72,12 @@ def test_what_the_worker_has_cached_hides_nothing(nightly, cluster):
 def test_with_only_a_control_plane_nothing_passes(nightly):
     run, report = nightly.pre_scale("--limit=cp1")
     assert (run.exit_code, report.problems) == (2, {("inventory.scope", "fail", "no_worker")})
+
+
+def test_a_run_that_cannot_start_writes_its_verdict_too(nightly):
+    settings = {name: nightly.variables[name] for name in ("scaleguard_as_new", "scaleguard_metrics_file")}
+    run = run_playbook("-i=gone.ini", "scaleguard.kube.pre_scale", "-e", json.dumps(settings), cwd=nightly.directory)
+    assert (bool(run.exit_code), metrics(nightly)['verdict{,verdict="fail"}']) == (True, 1), run.output
 
 
 def test_scale_refuses_it(nightly):

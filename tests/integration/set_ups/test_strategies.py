@@ -91,6 +91,8 @@ def test_under_free_a_slow_host_is_judged_with_what_it_got_meanwhile(site, run, 
 @pytest.mark.parametrize(("on_failure", "went_on"), [("stop", 0), ("drop_hosts", 1)])
 def test_a_condition_that_leaves_out_the_first_host_does_not_open_the_gate(site, run, on_failure, went_on):
     only_workers = {"when": "'kube_node' in group_names"}
+    (site.directory / "tasks").mkdir()
+    (site.directory / "tasks/each_host.yml").write_text("- debug: {msg: a file of the user's own}\n")
     plays = [{"import_playbook": ROLE, **only_workers}, PLAY | {"tasks": [THEN | only_workers]}]
     result, report = run("linear", plays, "--limit=all", "-e", f"scaleguard_on_failure={on_failure}")
     assert (result.exit_code, report.hosts) == (2, {"worker6": "pass", "worker7": "fail"}), result.output

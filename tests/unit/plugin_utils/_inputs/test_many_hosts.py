@@ -31,6 +31,7 @@ def about_workers(run):
         "{{ hostvars[inventory_hostname].prefix }}",
         "{{ lookup('vars', 'pre' ~ 'fix') }}",
         "ip-{{ main_ip }}",
+        "{{ instance_name | default(inventory_hostname) }}",
         "",
     ],
 )
@@ -43,6 +44,7 @@ def test_each_worker_has_its_own_values(set_up, tmp_path, monkeypatch, name):
         **{f"w{number}.site": {"node_labels": {"rack": number}} for number in (6, 7)},
         **{f"w{number}.site": {"scaleguard_quarantine": number == 8} for number in (8, 9)},
     }
+    set_up.cache["w10.site"] |= {"instance_name": "i-10", "kube_version": "1.35.0"}
     write_yaml(tmp_path / "host_vars/w3.site.yml", {"kube_override_hostname": "filed", "pin": "1.33.7"})
     set_up.groups["canary"], set_up.group_variables["canary"] = ["w4.site"], {"prefix": "group", "pin": "1.35.1"}
 
@@ -50,7 +52,7 @@ def test_each_worker_has_its_own_values(set_up, tmp_path, monkeypatch, name):
     monkeypatch.setattr(alike, "_FEW", 100)
 
     assert shared == about_workers(set_up.start())
-    assert len({spec.version for _name, spec, _settings in shared.values()}) == 4
+    assert len({spec.version for _name, spec, _settings in shared.values()}) == 5
 
 
 def test_workers_that_are_alike_cost_the_variables_of_one(set_up):
