@@ -161,7 +161,8 @@ def test_without_kubespray_it_says_where_it_looked(operator):
     ],
 )
 def test_what_is_refused_before_any_play(operator, arguments, refusal):
-    run = operator.run("--limit", "worker6", *arguments)
+    reports = f"scaleguard_report_dir={operator.site.variables['scaleguard_report_dir']}"
+    run = operator.run("--limit", "worker6", "-e", reports, *arguments)
     assert run.exit_code != 0
     assert refusal in " ".join(run.output.split())
     assert "PLAY [" not in run.stdout

@@ -65,8 +65,12 @@ def test_budgets(site):
     }
 
     _run, report = site.pre_remove("w3", "-e", "allow_ungraceful_removal=false")
+    assert {("allow_ungraceful_removal", "warn text_is_true"), ("alone", "fail budget")} <= said(
+        site, report, "remove.drain"
+    )
+
+    _run, report = site.pre_remove("w3", "-e", "allow_ungraceful_removal=true")
     assert report.statuses("remove.drain") == {"warn"}
-    assert ("allow_ungraceful_removal", "warn text_is_true") in said(site, report, "remove.drain")
 
 
 def test_a_webhook_is_asked_by_a_dry_run_and_its_words_stay_text(site):
