@@ -25,6 +25,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.findings import Finding
 from ..module_utils._core.redaction import redact
+from ..plugin_utils._ansible.controller import option
 from ..plugin_utils._ansible.dynamic_groups import gained_by
 from ..plugin_utils._ansible.inventory import Inventory
 from ..plugin_utils._ansible.once import once_for_the_play, one_failure_skips_a_rescue
@@ -87,10 +88,9 @@ class ActionModule(ActionBase):
                     engine.call(finish, {Report: report, Gate: Gate(stop=True)})
                 raise
             added = engine.call(finish, {Report: report, Gate: gate}) if finish else {}
-        groups = {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
         can_blame = len(run.inventory.play_hosts) <= _MOST_BLAMED and not one_failure_skips_a_rescue(self._task)
         blamed = report.failed_hosts if gate.stop and can_blame else []
-        return {**_result(report, gate), "blamed": blamed, "groups": groups, **added}
+        return {**_result(report, gate), "blamed": blamed, "groups": _groups_to_keep(run), **added}
 
     def _start(self) -> Run:
         arguments = self._task.args
@@ -151,6 +151,13 @@ def _gate(run: Run, report: Report) -> Gate:
     # A node that a selector found is no host of the play, so dropping it would fail nothing.
     drop = drop and 0 < len(failed) < len(report.hosts) and set(failed) <= set(run.inventory.play_hosts)
     return Gate(stop=False, dropped=failed) if drop else Gate(stop=report.verdict is Verdict.FAIL)
+
+
+def _groups_to_keep(run: Run) -> dict[str, list[str]]:
+    """By the groups that a host has. Keeping them takes a task for each host, and serves only a later play."""
+    if run.stage != "scale" and tuple(option("args") or ()) == (f"scaleguard.kube.{run.stage}",):
+        return {}
+    return {",".join(sorted(own)): new for own in {*run.inventory.own_groups.values()} if (new := gained_by(own))}
 
 
 def _result(report: Report, gate: Gate) -> Result:
