@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 JOBS ?= 2
+SCENARIOS ?= default pre_scale post_scale
 
 BIN := $(CURDIR)/.venv/bin
 TOOLS := .venv/.installed
@@ -14,13 +15,16 @@ WITH_COLLECTION := ANSIBLE_COLLECTIONS_PATH="$$(.venv/bin/python -m tests.lab.co
 export PATH := $(BIN):$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: molecule-remove test-scheduler kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo picture build
+.PHONY: test-all molecule-remove test-scheduler kubelet-options bench rehearsal-traces docs reference reference-lint test-matrix test tools ruff mypy imports ansible-lint changelog sanity unit integration molecule test-kubespray matrix matrix-table demo picture build
 
 # The host lab mostly waits, so other work runs beside it. The integration tests have short deadlines, and run alone.
 test: $(TOOLS)
-	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going ansible-lint ruff mypy imports changelog reference-lint
-	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule unit sanity
+	$(MAKE) --jobs=$(JOBS) --output-sync=target --keep-going molecule ruff mypy imports changelog ansible-lint reference-lint unit sanity
 	$(MAKE) integration
+
+test-all: test
+	$(MAKE) molecule SCENARIOS='join_watch pod_network'
+	$(MAKE) test-scheduler
 
 tools: $(TOOLS)
 
@@ -61,9 +65,11 @@ integration: $(TOOLS)
 
 ifeq ($(shell id -u),0)
 # The scenarios share one lab and leave it up. One that was up before belongs to whoever started it.
+# They join hosts with kubeadm alone, which a cluster of kubespray's does not take.
 molecule: $(TOOLS)
+	unset KUBESPRAY_DIR; \
 	$(HOST_LAB) status >/dev/null 2>&1 || { trap '$(HOST_LAB) down' EXIT; trap 'exit 130' INT TERM; }; \
-	$(WITH_COLLECTION) .venv/bin/molecule test --all --exclude remove_node
+	$(WITH_COLLECTION) .venv/bin/molecule test $(addprefix --scenario-name=,$(SCENARIOS))
 else ifeq ($(CI),true)
 molecule:
 	@echo "The host lab (make molecule) needs root, and with CI=true it may not be left out." >&2; exit 1

@@ -16,7 +16,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:
@@ -25,7 +25,7 @@ jobs:
         # Git refuses a checkout that belongs to another user.
         run: |
           sudo git config --system --add safe.directory '*'
-          sudo --preserve-env=CI make test
+          sudo --preserve-env=CI make test-all
 
   core:
     name: ansible-core ${{ matrix.core }}

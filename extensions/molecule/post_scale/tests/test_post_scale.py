@@ -60,7 +60,7 @@ def test_each_fault_is_named_at_its_stage_and_nothing_else_fails(run, name, caus
 def test_the_healthy_node_passes_every_check(run):
     assert run[1]["hosts"]["post-healthy"]["verdict"] == "pass"
     passed = {each["check"].removeprefix("node.") for each in findings(run, "post-healthy", "pass")}
-    assert passed == {"registered", "ready", "spec", "agents", "kubelet_api", "smoke"}
+    assert passed == {"registered", "ready", "spec", "agents", "kubelet_api", "smoke", "network"}
 
 
 def test_the_run_fails_and_shows_progress(run):
