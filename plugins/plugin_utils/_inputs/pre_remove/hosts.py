@@ -17,10 +17,13 @@ from ..._engine.remote import Call, Unreachable
 from ..._plan.kubespray.host import NAME
 from ..._plan.kubespray.removal import Drain, Removal, drained_name
 from ..._plan.kubespray.variables import RemovalVariables
-from ..pre_scale.kubespray import search  # noqa: F401 - this stage provides it too
+from ..pre_scale import kubespray as of_pre_scale
 from ..run import Run
 
 NODE = "node"
+
+search = of_pre_scale.search
+"""This stage provides it too."""
 
 DrainedNames = NewType("DrainedNames", Mapping[str, str])
 """By host, the Node that remove-node.yml would drain and delete."""
