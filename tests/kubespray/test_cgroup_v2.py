@@ -16,7 +16,7 @@ def test_the_verdicts_are_those_of_a_real_join(lab, tmp_path):
 
     with lab.new_host() as host:
         broken_joins.prepare(lab, host)
-        join = kubeadm.join_command(host, lab.token(), patience=120)
+        join = kubeadm.join_command(host, lab.token(), patience=120, taints=())
         with own_kernel.booted(lab, host) as guest:
             assert guest.run("stat --file-system --format=%T /sys/fs/cgroup").stdout == "cgroup2fs\n"
 

@@ -35,6 +35,7 @@ def dump(path):
 def test_facts_and_groups_equal_those_of_facts_yml(lab, tmp_path, release, computed):
     checkout, inventory = export(release), tmp_path / "inventory"
     (gate, *_rest) = yaml.safe_load((CHECKOUT / "playbooks/scale.yml").read_text())
+    (tmp_path / "roles").symlink_to(CHECKOUT / "roles")  # the play imports tasks from there
     groups = {"kube_control_plane": ["bare", "given"], "etcd": ["bare"], "kube_node": ["new"]}
     document = {group: {"hosts": {name: dict(HOSTS[name]) for name in names}} for group, names in groups.items()}
     if not computed:
@@ -43,7 +44,7 @@ def test_facts_and_groups_equal_those_of_facts_yml(lab, tmp_path, release, compu
     write_yaml(inventory / "group_vars/k8s_cluster.yml", {"ipv6_stack": True})
 
     def outcome(name, first, *arguments):
-        playbook = write_yaml(tmp_path / f"{name}.yml", [*first, dump(tmp_path / f"{name}.json")])
+        playbook = write_yaml(tmp_path / f"playbooks/{name}.yml", [*first, dump(tmp_path / f"{name}.json")])
         run = lab.playbook(
             "-i", inventory, playbook, *arguments, home=tmp_path / name, kubespray=checkout, cached_facts=False
         )

@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NewType, cast
 
 from ....module_utils._core.findings import skipped
 from ....module_utils._kube.daemonsets import DaemonSet
@@ -18,16 +18,19 @@ from ....module_utils._probes.host.tunnels import Tunnel
 from ....module_utils._probes.overlay import Exchange, ExchangeQuestion, exchange
 from ..._ansible.controller import forks
 from ..._ansible.variables import flag
-from ..._engine.inputs import Each, Host, MissingError, Wanted, provides
+from ..._engine.inputs import BlockedError, Each, Host, MissingError, Wanted, provides
 from ..._engine.remote import Unreachable
 from ..pod_plugin import PodPlugin, pod_plugin
 from ..run import Run
+from .checksums import Probe
 from .cluster import NodesByName
 from .control_plane import ControlPlane
 from .links import Link, NodeAddress
 
 if TYPE_CHECKING:
     from ....module_utils._probes.host.facts import HostFacts
+
+LiveLink = NewType("LiveLink", Link)
 
 _WINDOW = 3.0
 """Seconds for which a host sends and listens, unless all has arrived."""
@@ -90,8 +93,16 @@ def overlay(
 
 
 @provides
+def live_link(link: Link, probes: Sequence[Probe] | None) -> LiveLink:
+    """A host that was lost in mid-run is not waited for again."""
+    if probes and isinstance(probes[0].answer, Unreachable):
+        raise BlockedError("host.access")
+    return LiveLink(link)
+
+
+@provides
 def crossings(
-    run: Run, way: Overlay, addresses: Each[NodeAddress], links: Each[Link], wanted: Each[Wanted]
+    run: Run, way: Overlay, addresses: Each[NodeAddress], links: Each[LiveLink], wanted: Each[Wanted]
 ) -> Mapping[str, Crossing]:
     """The hosts of a batch must all be running while the peer is. A loss counts only when it is seen twice."""
     family = ip_address(way.address).version
@@ -110,7 +121,7 @@ def crossings(
 
 
 @provides
-def crossing(host: Host, _link: Link, found: Mapping[str, Crossing]) -> Crossing:
+def crossing(host: Host, _link: LiveLink, found: Mapping[str, Crossing]) -> Crossing:
     if host not in found:
         raise MissingError(skipped("no_address", "the host has the control plane's address, or one of another family"))
     return found[host]
