@@ -40,9 +40,8 @@ def mutate(checkout: Path, place: str, random: Random) -> Mutation:
     task = yaml.safe_load(yaml.serialize(node))
     module = next(key for key in task if key not in Handler.fattributes and not key.startswith("with_"))
     arguments = task[module]
-    template = (
-        (checkout / file).parents[1] / "templates" / str(arguments.get("src")) if isinstance(arguments, dict) else None
-    )
+    renders = module.endswith("template") and isinstance(arguments, dict)
+    template = (checkout / file).parents[1] / "templates" / str(arguments.get("src")) if renders else None
     kinds = ["condition", "argument", *(["assertion"] * 2 if module.endswith("assert") else [])]
     kind = random.choice([*kinds, *(["template"] * 4 if template and template.is_file() else [])])
     if kind == "template" and template:
