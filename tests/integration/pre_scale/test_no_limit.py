@@ -41,3 +41,8 @@ def test_a_fleet_costs_no_task_for_each_host_and_is_left_alone_if_the_nodes_are_
     assert report.problems == {("cluster.health", "fail", "no_admin_conf")}
     assert (report.hosts, site.mirror.requests) == ({}, [])
     assert "[worker1]" not in run.stdout
+
+
+def test_no_task_keeps_groups_where_no_play_follows(site):
+    run, report = site.pre_scale()
+    assert (report.verdict, "item=k8s_cluster" in run.stdout) == ("pass", False), run.output
