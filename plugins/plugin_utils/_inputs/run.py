@@ -107,8 +107,9 @@ class Run:
         """Also where a `default` stands in for a fact that the host was not asked for."""
         if why := self.why_no_node_name(host):
             return why
-        unset = set() if host in self.planner.facts else self.planner.read(host, lambda it: it.unset_facts(NAME))
-        unset = unset and unset - {*self._renamed_facts(host)}
+        if host in self.planner.facts or not (unset := self.planner.read(host, lambda it: it.unset_facts(NAME))):
+            return ""
+        unset = unset.difference(self._renamed_facts(host))
         return f"{NAME} reads the fact {min(unset)}, which is not cached" if unset else ""
 
     def addresses(self, host: str) -> set[str]:
@@ -146,12 +147,11 @@ class Run:
         return self._settings[host]
 
     def _node_name(self, host: str, variables: HostVariables) -> str:
-        if host in self.planner.facts or (variables.attempt(NAME) and not variables.may_read_facts(NAME)):
-            return node_name(variables, host)
-        if not self.kubespray:
-            return node_name(variables, host)
-        whole = self.planner.variables(host)
-        return node_name(whole.under(fact_variables(self._renamed_facts(host), whole.raw)), host)
+        awaits_renaming = self.kubespray and host not in self.planner.facts
+        if awaits_renaming and (variables.may_read_facts(NAME) or not variables.attempt(NAME)):
+            whole = self.planner.variables(host)
+            variables = whole.under(fact_variables(self._renamed_facts(host), whole.raw))
+        return node_name(variables, host)
 
     def _renamed_facts(self, host: str) -> dict[str, object]:
         return renamed_facts(self.planner.variables(host), host) if self.kubespray else {}

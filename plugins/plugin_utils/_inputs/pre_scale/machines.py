@@ -15,7 +15,7 @@ from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.system import Identity
 from ..._engine.inputs import Each, Host, MissingError, provides
 from ..run import Run
-from .cluster import Joined
+from .cluster import Joined, NodesByName
 from .control_plane import ControlPlane
 from .hosts import Contact
 from .links import Link, addresses_of
@@ -73,12 +73,11 @@ def machine(
 
 
 @provides
-def without_python(host: Host, run: Run, contact: Contact, nodes: Sequence[Node] | None) -> BlankWithoutPython:
-    same_name = (each for each in nodes or () if each.name == run.node_name(host)) if contact.awaits_python else ()
-    for node in same_name:
-        if not node.ready:
-            return BlankWithoutPython(node)
-    raise MissingError
+def without_python(host: Host, run: Run, contact: Contact, by_name: NodesByName | None) -> BlankWithoutPython:
+    node = by_name.get(run.node_name(host)) if by_name and contact.awaits_python else None
+    if node is None or node.ready:
+        raise MissingError
+    return BlankWithoutPython(node)
 
 
 @provides
