@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 Object = dict[str, Any]
@@ -35,6 +35,15 @@ def deployment(name: str, spec: Object, replicas: int = 1) -> Object:
 def budget(name: str, app: str, **spec: object) -> Object:
     own = {"selector": {"matchLabels": {"app": app}}, **spec}
     return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": own}
+
+
+def budgets_last(objects: Sequence[Object]) -> list[list[Object]]:
+    """The objects in parts, each to be applied when the pods of the last one run.
+
+    When a pod changes, Kubernetes recounts only one of the budgets that select it. A new budget is always counted.
+    """
+    budgets = [each for each in objects if each["kind"] == "PodDisruptionBudget"]
+    return [part for part in ([each for each in objects if each not in budgets], budgets) if part]
 
 
 def node_choice(key: str, *values: str, operator: str = "In") -> Object:

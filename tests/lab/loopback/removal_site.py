@@ -21,6 +21,7 @@ from tests.lab.playbook import run_playbook
 from tests.lab.process import Result, wait_until
 from tests.lab.reports import Report
 from tests.lab.state import STAND_IN
+from tests.lab.workloads import budgets_last
 
 DEAD = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1"}
 """With an `ansible_port` that is reserved and refuses, the variables of a host that does not answer."""
@@ -68,10 +69,11 @@ class RemovalSite:
         """Wait until their pods run. With `on`, those go to that node, as every other is cordoned meanwhile."""
         others = [name for name in self.groups["kube_node"] if on and name != on]
         self._cordon(others, is_cordoned=True)
-        self._made += objects
-        listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
-        self.cluster.kubectl("apply", f"--namespace={self.namespace}", "--filename=-", stdin=listed)
-        self.settle()
+        for part in budgets_last(objects):
+            self._made += part
+            listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": part})
+            self.cluster.kubectl("apply", f"--namespace={self.namespace}", "--filename=-", stdin=listed)
+            self.settle()
         self._cordon(others, is_cordoned=False)
 
     def settle(self) -> None:
@@ -83,7 +85,8 @@ class RemovalSite:
             ready = [pod for pod in pods if pod["status"].get("conditions", [{}])[0].get("status") == "True"]
             healthy = [pod["metadata"]["labels"]["app"] for pod in ready]
             counted = (
-                each["status"]["currentHealthy"] == healthy.count(each["spec"]["selector"]["matchLabels"]["app"])
+                "observedGeneration" in each["status"]
+                and each["status"]["currentHealthy"] == healthy.count(each["spec"]["selector"]["matchLabels"]["app"])
                 for each in budgets
             )
             return len(pods) >= wanted and all(pod["status"]["phase"] != "Pending" for pod in pods) and all(counted)
