@@ -55,9 +55,10 @@ class Alike(Generic[Own]):
 
     def _lend(self, host: str) -> tuple[Own, frozenset[str]] | None:
         """Also the names whose values may be wrong."""
-        if (found := self._own(host)) is None or (facts := self._inventory.outside.fact_names(host)) is None:
+        if (found := self._own(host)) is None:
             return None
         own, others = found
+        facts = self._inventory.fact_cache.own_names(host)
         kind = tuple(self._inventory.groups_of(host)), frozenset(own), frozenset(others)
         if kind not in self._models:
             whole = self._whole(host)

@@ -14,6 +14,7 @@ from ansible.playbook.task import Task
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 from .dynamic_groups import OLD_NAMES, add_to_group, join_dynamic_groups
+from .fact_cache import FactCache
 from .memo import Memo
 from .outside import Outside
 from .play_layers import Layer
@@ -31,6 +32,7 @@ class Inventory:
         self._variables: dict[str, Variables] = {}
         self._memo = Memo()
         self.outside = Outside(self._manager, task.get_loader())
+        self.fact_cache = FactCache(self.outside, list(self._manager._inventory.hosts))
         self.play_hosts = tuple(map(str, task_vars["ansible_play_batch"]))
         if with_failed:
             active = set(task_vars["ansible_play_hosts"])

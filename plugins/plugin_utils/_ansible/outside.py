@@ -6,18 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.vars.manager import VariableManager
 
-from .processes import Job, Pool
 from .templates import as_text
-from .variables import Variables, plain_data
-
-_BATCH, _SECONDS = 100, 30
+from .variables import Variables
 
 
 class Outside:
@@ -25,7 +21,6 @@ class Outside:
 
     def __init__(self, manager: VariableManager, loader: DataLoader) -> None:
         self._manager, self._loader = manager, loader
-        self._names: dict[str, frozenset[str] | None] = {}
 
     def command_line(self) -> Variables:
         """The variables that `import_playbook` sees: those of `-e`, and none of the inventory."""
@@ -38,23 +33,6 @@ class Outside:
         except KeyError:
             cached = None
         return {**(cached or {}), **self.set_facts(host)}
-
-    def fact_names(self, host: str) -> frozenset[str] | None:
-        """Those of `facts` that do not start with ansible_. None if they could not be read in time.
-
-        Ansible keeps all facts that it has read, so a child process reads them, for a batch of hosts.
-        """
-        if host not in self._names:
-            hosts = list(self._manager._inventory.hosts)
-            batch = hosts[hosts.index(host) // _BATCH * _BATCH :][:_BATCH] if host in hosts else [host]
-            job: Job[list[frozenset[str]]] = Pool(1).submit(
-                lambda: list(map(self._plain_names, batch)), seconds=_SECONDS, late=[]
-            )
-            self._names |= dict.fromkeys(batch)
-            with suppress(ChildProcessError, AnsibleError):
-                self._names |= zip(batch, job.result(), strict=False)
-        cached = self._names[host]
-        return None if cached is None else cached.union(self.set_facts(host))
 
     def set_facts(self, host: str) -> Mapping[str, Any]:
         """What `set_fact` and `register` have given to `host`."""
@@ -76,6 +54,3 @@ class Outside:
             yield
         finally:
             found.groups = before
-
-    def _plain_names(self, host: str) -> frozenset[str]:
-        return frozenset(plain_data(name) for name in self.facts(host) if not str(name).startswith("ansible_"))

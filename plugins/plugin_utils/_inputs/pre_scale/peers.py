@@ -21,7 +21,6 @@ from ..._plan.kubespray.fact_needs import GUARD, fact_needs
 from ..._plan.kubespray.facts import HOSTNAME, access_address, cached_address, own_address
 from ..._plan.kubespray.features import AddressFact
 from ..run import Run
-from .fact_cache import FactCache
 from .gatherer import Gatherer
 from .hosts import Contact
 
@@ -85,6 +84,7 @@ class _PeerReader:
 
     def peers(self) -> Peers:
         new = self._new_hosts
+        self._run.inventory.fact_cache.read_ahead(self._needs)
         played = (host for group in (*NODE_GROUPS, "etcd") for host in self._run.inventory.group(group))
         others = {host: None for host in (*self._needs, *filter(self._in_play.__contains__, played)) if host not in new}
         # The control planes have been asked already. Of the rest, Ready nodes are the least likely to be dead.
@@ -117,10 +117,6 @@ class _PeerReader:
                 if host not in self._in_play or (host in lost and need.reason != GUARD):
                     needs.setdefault(host, {}).setdefault(need.fact, need.reason)
         return needs
-
-    @cached_property
-    def _cache(self) -> FactCache:
-        return FactCache(self._run, list(self._needs))
 
     def _will_be_dropped(self, host: Contact) -> bool:
         silent = isinstance(host.answer, Unreachable) and not host.awaits_python
@@ -203,4 +199,4 @@ class _PeerReader:
         return self._nodes.get(host.lower()) or self._nodes.get(str(self._cached(host).get(HOSTNAME, "")).lower())
 
     def _cached(self, host: str) -> Mapping[str, Any]:
-        return self._cache.of(host)
+        return self._run.inventory.fact_cache.addresses(host)

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..._ansible.fact_cache import GATHERED
 from .checkout import Kubespray
 from .features import AddressFact
 from .host import families
@@ -18,9 +19,6 @@ from .variables import HostVariables
 
 HOSTNAME = "ansible_hostname"
 
-_GATHERED = ("default_ipv4", "default_ipv6", "all_ipv4_addresses", "all_ipv6_addresses", "hostname")
-ADDRESS_FACTS = (*(f"ansible_{name}" for name in _GATHERED), "fallback_ip", "main_ip", "main_ips", "main_access_ip")
-"""All that any release reads of another host."""
 _NO_ROUTE = {4: "127.0.0.1", 6: "::1"}
 
 
@@ -28,7 +26,7 @@ def facts_to_keep(
     kubespray: Kubespray, variables: HostVariables, gathered: Mapping[str, Any] | None
 ) -> dict[str, object]:
     """`gathered` is None for a host that did not answer, which gets only what the inventory alone decides."""
-    facts = {f"ansible_{name}": value for name, value in (gathered or {}).items() if name in _GATHERED}
+    facts = {f"ansible_{name}": value for name, value in (gathered or {}).items() if name in GATHERED}
     kind = kubespray.features.address_fact
     if kind is AddressFact.MAIN:
         return facts | _main_facts(kubespray, variables, gathered)
