@@ -17,7 +17,7 @@ from ..._http.model import Environment, KeyPair
 from ..._http.proxies import environment_of
 from ..._http.urls import is_web_url
 from .certs_d import ANY_REGISTRY
-from .containerd_config import forces_local_pull, read_cri_settings
+from .containerd_config import cri_settings, forces_local_pull, read_documents
 from .daemon import Daemon
 from .model import Endpoint, Engine, Registry, Runtime
 from .reference import DOCKER_HUB
@@ -39,7 +39,8 @@ def configured_runtime(daemon: Daemon, timeout: float, etc: Path = Path("/etc"))
 
 
 def _containerd(daemon: Daemon, etc: Path, version: Version) -> Runtime:
-    settings = read_cri_settings(Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1]))
+    path = Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1])
+    settings = cri_settings(read_documents(path))
     hosts, mirrors = (table_at(settings, "registry", key) for key in ("configs", "mirrors"))
     logins = {host: login_from(table_at(hosts, host, "auth")) for host in hosts}
     certs_dirs = tuple(filter(None, str(at(settings, "registry", "config_path") or "").split(":")))

@@ -24,17 +24,17 @@ _FOR_TRANSFER = {
 }
 
 
-def read_cri_settings(path: Path) -> Table:
-    """With those of the files that it imports."""
+def read_documents(path: Path) -> list[Table]:
+    """The file, and then those that it imports."""
     main = read_toml(path)
     # Path.glob takes no absolute pattern.
     imports = [sorted(glob.glob(str(path.parent / pattern))) for pattern in strings_at(main, "imports")]  # noqa: PTH207
-    return cri_settings([main, *(read_toml(Path(name)) for names in imports for name in names)])
+    return [main, *(read_toml(Path(name)) for names in imports for name in names)]
 
 
-def disables_cri(path: Path) -> bool:
-    """As the file in Docker's package of containerd does."""
-    return not set(strings_at(read_toml(path), "disabled_plugins")).isdisjoint(_CRI_PLUGINS)
+def disables_cri(documents: Iterable[Table]) -> bool:
+    """As the file in Docker's package of containerd does. An imported file adds to the list."""
+    return any(name in _CRI_PLUGINS for document in documents for name in strings_at(document, "disabled_plugins"))
 
 
 def cri_settings(documents: Iterable[Table]) -> Table:

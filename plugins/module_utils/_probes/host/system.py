@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Dict, Iterable, Tuple
 
 from ..._core.fingerprints import fingerprint
 from ..._http.failures import FetchError
-from ..artifacts.containerd_config import cgroup_driver, disables_cri, read_cri_settings
+from ..artifacts.containerd_config import cgroup_driver, cri_settings, disables_cri, read_documents
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -70,11 +70,11 @@ def read_system(tree: Tree, modules: Iterable[str]) -> System:
 
 
 def _containerd(tree: Tree) -> Tuple[str, bool]:
-    path = tree.path("/etc/containerd/config.toml")
     try:
-        return cgroup_driver(read_cri_settings(path)), disables_cri(path)
+        documents = read_documents(tree.path("/etc/containerd/config.toml"))
     except FetchError:  # kubespray may yet replace the file; artifact.image says so where it will not
         return "", False
+    return cgroup_driver(cri_settings(documents)), disables_cri(documents)
 
 
 def read_identity(tree: Tree) -> Identity:

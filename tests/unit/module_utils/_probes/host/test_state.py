@@ -91,6 +91,13 @@ def test_system(host):
     }
 
 
+@pytest.mark.parametrize("name", ["config.toml", "conf.d/docker.toml"])
+def test_cri_is_disabled_in_the_main_file_or_in_an_imported_one(host, name):
+    files = {"/etc/containerd/config.toml": 'imports = ["conf.d/*.toml"]\n'}
+    tree = host(files | {f"/etc/containerd/{name}": 'disabled_plugins = ["io.containerd.grpc.v1.cri"]\n'})
+    assert look(tree, "system").system.containerd_disables_cri
+
+
 def test_leftovers_carry_certificates_and_no_key(host):
     ca, client = certificate(), certificate("system:node:w1")
     encoded = base64.b64encode(ca.encode()).decode()
