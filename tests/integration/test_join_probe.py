@@ -74,6 +74,22 @@ def test_behind_the_local_proxy_one_control_plane_is_enough(cluster, walk):
         assert walk(Join(discovery=down, proxied=(down, at(cluster.endpoint)))) == failed_by("refused")
 
 
+def test_a_port_that_is_closed_at_every_control_plane_is_one_fault(cluster):
+    def roots(*addresses):
+        join = Join(discovery=at(addresses[0]), proxied=tuple(map(at, addresses)))
+        info = ClusterInfo(f"https://{addresses[0]}", cluster.ca_file.read_text())
+        api_probes = plan_api_probes(join, info, None)
+        seen = probe_join(JoinQuestion(info.ca, api_probes), 30)
+        findings = (*network.api(join, api_probes, seen), *network.discovery(join, api_probes, seen))
+        return {each.root for each in findings if each.root}
+
+    with reserved_port() as port, reserved_port() as other:
+        closed = f"127.0.0.1:{port}", f"localhost:{port}"
+        assert roots(*closed) == {f"no verified connection to port {port} of any API address (refused)"}
+        assert len(roots(*closed, cluster.endpoint)) == 2
+        assert len(roots(closed[0], f"localhost:{other}")) == 2
+
+
 def test_a_closed_cluster_info_matters_only_to_token_discovery(cluster, walk):
     binding = cluster.api.get(f"{ROLE_BINDING}/{NAME}")
     cluster.api.request("DELETE", f"{ROLE_BINDING}/{NAME}")

@@ -60,14 +60,15 @@ def api(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult
         not outcome.cause and (api_probe.endpoint.host, api_probe.endpoint.port) in proxied
         for api_probe, outcome in zip(api_probes, outcomes)
     )
+    closed = _closed_port(api_probes, outcomes)
     for api_probe, outcome in zip(api_probes, outcomes):
         if not outcome.cause:
             yield passed("verified TLS with the API server", subject=str(api_probe.endpoint))
         elif one_proxied_works and not api_probe.check_name:
-            finding = _unreachable(api_probe, outcome)
+            finding = _unreachable(api_probe, outcome, closed)
             yield replace(finding, status=Status.WARN, message=f"{finding.message}; the local proxy has others to use")
         else:
-            yield _unreachable(api_probe, outcome)
+            yield _unreachable(api_probe, outcome, closed)
 
 
 @check(
@@ -79,12 +80,13 @@ def api(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult
 def discovery(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
     if not api_probes:
         yield skipped("not_tried", "no API address was tried")
+    closed = _closed_port(api_probes, outcomes)
     for api_probe, outcome in zip(api_probes, outcomes):
         subject, status = str(api_probe.endpoint), outcome.discovery_status
         if not api_probe.discover:
             continue
         if outcome.cause:
-            yield discovery.declared.blocked(_unreachable(api_probe, outcome), subject)
+            yield discovery.declared.blocked(_unreachable(api_probe, outcome, closed), subject)
         elif join.file_discovery and status in (200, 403):
             yield skipped("file_discovery", "discovery is by file")
         elif status == 200:
@@ -110,11 +112,12 @@ def discovery(join: Join, api_probes: Sequence[ApiProbe], outcomes: Sequence[Api
     fix="Start every API server with `--enable-bootstrap-token-auth=true`.",
 )
 def login(api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iterator[Finding]:
+    closed = _closed_port(api_probes, outcomes)
     for api_probe, outcome in zip(api_probes, outcomes):
         if api_probe.token is None:
             continue
         if outcome.cause:
-            yield login.declared.blocked(_unreachable(api_probe, outcome), api_probe.token.id)
+            yield login.declared.blocked(_unreachable(api_probe, outcome, closed), api_probe.token.id)
         elif outcome.login_status in (200, 403):  # a refused token gets 401, whatever it asks for
             yield passed(f"the token authenticates at {api_probe.endpoint}", subject=api_probe.token.id)
         elif outcome.login_status == 401:
@@ -125,15 +128,25 @@ def login(api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> Iter
             yield _unexpected(api_probe, outcome.login_status)
 
 
-def _unreachable(api_probe: ApiProbe, outcome: ApiResult) -> Finding:
+def _closed_port(api_probes: Sequence[ApiProbe], outcomes: Sequence[ApiResult]) -> int:
+    """The port that is closed in the same way at each of several addresses, which is one fault; or 0."""
+    ways = {(api_probe.endpoint.port, outcome.cause) for api_probe, outcome in zip(api_probes, outcomes)}
+    if len(ways) != 1 or len({api_probe.endpoint.host for api_probe in api_probes}) == 1:
+        return 0
+    port, cause = ways.pop()
+    return port if cause in ("refused", "timeout", "unreachable") else 0
+
+
+def _unreachable(api_probe: ApiProbe, outcome: ApiResult, closed_port: int) -> Finding:
     endpoint = api_probe.endpoint
+    where = f"port {closed_port} of any API address" if closed_port else endpoint
     return problem(
         Status.FAIL,
         outcome.cause,
         f"the API at {endpoint} ({endpoint.origin}): {outcome.detail}",
         fix=_FIXES[outcome.cause].format(origin=endpoint.origin, port=endpoint.port, host=endpoint.host),
         subject=str(endpoint),
-        root=f"no verified connection to {endpoint} ({outcome.cause})",
+        root=f"no verified connection to {where} ({outcome.cause})",
     )
 
 
