@@ -7,7 +7,7 @@
   delegate_to: localhost
   register: __scaleguard_gate
 
-- name: Hold the gate under a condition too
+- name: Run the checks also under a condition
   ansible.builtin.import_tasks: ../../internal/tasks/first_host.yml
   vars:
     __scaleguard_stage: pre_scale
