@@ -1,6 +1,6 @@
 ---
 - name: Check whether the removal would work
-  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'pre_remove') }}"
+  hosts: "{{ lookup('scaleguard.kube.play_hosts', 'remove_gate') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: always

@@ -17,7 +17,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -36,11 +35,11 @@ from ..plugin_utils._engine.faults import INPUT, attempt, unfit_ansible
 from ..plugin_utils._inputs.run import Run
 from ..plugin_utils._inputs.site import site_findings
 from ..plugin_utils._report.as_json import stats
-from ..plugin_utils._report.files import remove_reports, write_reports
-from ..plugin_utils._report.metrics import write_refusal
+from ..plugin_utils._report.files import write_reports
 from ..plugin_utils._report.model import Outcome, Report, Verdict
-from ..plugin_utils._report.reporter import Reporter, report_directory
-from ..plugin_utils._stages.stage import Findings, Gate, Stage
+from ..plugin_utils._report.reporter import Reporter
+from ..plugin_utils._stages.refusal import report_refusal
+from ..plugin_utils._stages.stage import Findings, Gate, Refusal, stage_named
 
 Result = dict[str, Any]
 
@@ -56,7 +55,7 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         # The task is delegated only so that a broken connection variable of the play's first host cannot fail it.
         self._task.delegate_to = None
-        self._stage: Stage = import_module(f"..plugin_utils._stages.{self._task.args['name']}", __package__).STAGE
+        self._stage = stage_named(self._task.args["name"])
         self._reporter, self._variables = Reporter(self._stage.name), task_vars or {}
         if self._stage.ignores_limit and (everyone := self._variables["groups"]["all"]):
             self._variables = {**self._variables, "ansible_play_batch": everyone}
@@ -73,7 +72,7 @@ class ActionModule(ActionBase):
         if isinstance(run, Finding):
             return self._refuse(run)
         with closing(run.remote), ExitStack() as cleanup:
-            self._remove_old_reports(run.settings().report_dir)
+            self._stage.remove_old_reports(run.settings().report_dir)
             run.remote.prepare(*(private_module(*each) for each in self._stage.prepares))
             judged = attempt(lambda: self._judge(run, {Run: run, ExitStack: cleanup}))
             if isinstance(judged, Finding):
@@ -128,21 +127,12 @@ class ActionModule(ActionBase):
 
     def _refuse(self, finding: Finding) -> Result:
         """It uses only what Ansible gives to every action."""
-        directory = self._setting("scaleguard_report_dir")
-        self._remove_old_reports(directory)
-        report, refused = self._reporter.refuse(finding, directory), self._stage.refused
-        if self._task.args["name"] == "pre_scale":
-            write_refusal(report, self._setting)
-        added = refused(report, report_directory(directory), self._task.args) if refused else {}
+        refusal = Refusal(self._variable, self._task.args)
+        report, added = report_refusal(self._stage, self._reporter, finding, refusal)
         return {**_result(report, Gate(stop=True)), **added}
 
-    def _setting(self, name: str) -> object:
+    def _variable(self, name: str) -> object:
         return attempt(lambda: self._templar.template(self._variables.get(name)))
-
-    def _remove_old_reports(self, directory: object) -> None:
-        if directory and isinstance(directory, str):
-            for stage in (self._stage.name, *self._stage.outdates):
-                remove_reports(stage, directory)
 
 
 def _gate(run: Run, report: Report) -> Gate:

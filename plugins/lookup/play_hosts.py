@@ -15,8 +15,8 @@ options:
   _terms:
     description:
       - The stage whose report tells of a refusal.
-      - For V(pre_scale), V(scale) and V(pre_remove) an empty inventory is an error. The other stages then run on the
-        controller.
+      - For V(pre_scale), V(scale), V(pre_remove) and V(remove_gate) an empty inventory is an error. The other stages
+        then run on the controller.
     type: list
     elements: str
     required: true
@@ -46,7 +46,7 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
         has_hosts = bool(variables["groups"]["all"] or option("syntax"))
         if refusal := _left_out() or (None if has_hosts else _no_hosts(terms[0])):
-            from ..plugin_utils._report.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+            from ..plugin_utils._stages.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
 
             refuse(terms[0], *refusal, self._loader, variables)
         return ["all" if has_hosts else "localhost"]
@@ -64,7 +64,7 @@ def _no_hosts(stage: str) -> tuple[str, str, str] | None:
     if stage != "pool_check" and (files := ignored_inventory_files()):
         message = f"The inventory holds no host, as inventory_ignore_extensions makes Ansible pass over {files[0]}"
         return "ignored_inventory", message, f"name the file itself: -i {files[0]}"
-    if stage in ("pre_scale", "scale", "pre_remove"):
+    if stage in ("pre_scale", "scale", "pre_remove", "remove_gate"):
         return "empty_inventory", "The inventory holds no host", "check -i"
     # Ansible refuses a --limit that misses every host, but only if there is an inventory.
     if option("subset") not in (None, "", "localhost", "all"):

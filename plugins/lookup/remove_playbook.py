@@ -44,4 +44,4 @@ from ..plugin_utils._stages.imported import imported_playbook
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any], **kwargs: object) -> list[str]:  # noqa: ARG002
         can_prompt()  # while this is still the process that has the terminal
-        return [imported_playbook(REMOVE_NODE, "pre_remove", terms[0], self._loader, variables)]
+        return [imported_playbook(REMOVE_NODE, "remove_gate", terms[0], self._loader, variables)]

@@ -6,14 +6,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from ...module_utils._core.findings import BLOCKED, Finding, Status
 from ...module_utils._core.wording import printable
 from ...module_utils._kube.watch.model import NODE_CLAIM, NODES, Watch, resource
-from .._ansible.variables import flag
 from .._engine.checks import check_ids
 from .files import write_atomically
 from .model import Report, Verdict
@@ -70,13 +69,6 @@ def write_as_new(path: Path, report: Report) -> None:
     samples += [(_BLOCKING, {"check": check}, count) for check, count in sorted(blocking.items())]
     samples += [(_ENDED, {}, report.started.timestamp() + report.seconds), (_TOOK, {}, report.seconds)]
     _write(path, [*_as_lines(path, samples), *_earlier(path, _HELP.keys() - _OF_AS_NEW)])
-
-
-def write_refusal(report: Report, setting: Callable[[str], object]) -> None:
-    """A nightly check that could not start must not leave the verdict of the last one. `setting` reads a variable."""
-    path = setting("scaleguard_metrics_file")
-    if isinstance(path, str) and path.strip() and flag(setting("scaleguard_as_new")):
-        write_as_new(Path(path.strip()).expanduser(), report)
 
 
 def _as_lines(path: Path, samples: Iterable[Sample]) -> list[str]:

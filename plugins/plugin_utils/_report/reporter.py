@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +21,6 @@ from .._ansible.controller import option
 from .._engine.faults import COMPLETED
 from .._engine.settings import Settings
 from .console import console, show
-from .files import write_reports
 from .model import Outcome, Report, Verdict, conclude
 
 _NOTHING_CHECKED = problem(
@@ -57,17 +55,8 @@ class Reporter:
             return concluded(replace(outcome, findings=(*outcome.findings, COMPLETED.own(_NOTHING_CHECKED))))
         return report
 
-    def refuse(self, finding: Finding, directory: object) -> Report:
-        """`directory` is the value of scaleguard_report_dir."""
-        report = self.show(Outcome((), (finding,)), lambda _host: Settings())
-        if path := report_directory(directory):
-            write_reports(report, path)
-        return report
-
-
-def report_directory(value: object) -> str:
-    """From the value of scaleguard_report_dir, where the settings could not be read."""
-    return os.path.expanduser(value.strip()) if isinstance(value, str) else ""  # noqa: PTH111
+    def refuse(self, finding: Finding) -> Report:
+        return self.show(Outcome((), (finding,)), lambda _host: Settings())
 
 
 def _collection_version() -> str:

@@ -18,13 +18,13 @@ _NOTHING = str(Path(__file__).parents[3] / "playbooks/internal/nothing.yml")
 
 
 def imported_playbook(name: str, stage: str, directory: object, loader: Any, variables: Mapping[str, Any]) -> str:
-    """`directory` is the value of scaleguard_kubespray_dir. The report of `stage` tells of a refusal."""
+    """`directory` is the value of scaleguard_kubespray_dir. The gate `stage` reports a refusal."""
     try:
         kubespray = find_kubespray(str(directory or "").strip(), roles_path())
         # Without kubespray the first play refuses. It sees the inventory, and so can say what is amiss.
         playbook = playbook_to_import(kubespray, name, roles_path()) if kubespray else _NOTHING
     except InputError as error:
-        from .._report.refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
+        from .refusal import refuse  # noqa: PLC0415 - compiling it would slow every run
 
         refuse(stage, "bad_input", str(error), "correct it, and run again", loader, variables)
     return _NOTHING if option("check") else playbook

@@ -17,7 +17,7 @@ from .._report.as_json import stats
 from .._report.handover import after_post_scale
 from .._report.model import Outcome, Report
 from .before_the_kubelet import with_reasons
-from .stage import Findings, Stage
+from .stage import Findings, Refusal, Stage
 
 
 def outcome(run: Run, findings: Findings, observed: Observations) -> Outcome:
@@ -44,10 +44,14 @@ def _quarantine_ended(run: Run, observed: Observations, report: Report) -> Obser
 
 
 def finish(run: Run, report: Report) -> Mapping[str, object]:
-    return _end_scale(report, "", run.arguments)
+    return _end_scale(report, run.arguments)
 
 
-def _end_scale(report: Report, _directory: str, arguments: Mapping[str, object]) -> Mapping[str, object]:
+def refused(report: Report, refusal: Refusal) -> Mapping[str, object]:
+    return _end_scale(report, refusal.arguments)
+
+
+def _end_scale(report: Report, arguments: Mapping[str, object]) -> Mapping[str, object]:
     return stats(report, after_post_scale(report)) if "before" in arguments else {}
 
 
@@ -66,5 +70,5 @@ STAGE = Stage(
     first=(Kubespray, Observations),
     follow_up=follow_up,
     finish=finish,
-    refused=_end_scale,
+    refused=refused,
 )

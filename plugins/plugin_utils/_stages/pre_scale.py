@@ -13,6 +13,7 @@ from ...module_utils._core.wording import some
 from ...module_utils._kube.access import serve
 from ...module_utils._kube.state import read_cluster
 from ...module_utils._probes.host.facts import read_facts
+from .._ansible.variables import flag
 from .._engine.inputs import Hosts
 from .._engine.settings import Settings
 from .._inputs.pre_scale.as_new import AsNewStarted
@@ -25,7 +26,7 @@ from .._report.metrics import write_as_new
 from .._report.model import Outcome, Report
 from .as_new import as_if_new
 from .slices import in_slice, is_slice
-from .stage import Findings, Stage
+from .stage import Findings, Refusal, Stage
 
 
 def outcome(
@@ -55,6 +56,13 @@ def write_metrics(settings: Settings, report: Report) -> Mapping[str, object]:
     return {}
 
 
+def refused(report: Report, refusal: Refusal) -> Mapping[str, object]:
+    """A nightly check that could not start must not leave the verdict of the last one."""
+    if (path := refusal.path("scaleguard_metrics_file")) and flag(refusal.variable("scaleguard_as_new")):
+        write_as_new(Path(path), report)
+    return {}
+
+
 STAGE = Stage(
     "pre_scale",
     checks=(
@@ -65,6 +73,7 @@ STAGE = Stage(
     outcome=outcome,
     first=(Kubespray, AsNewStarted),
     finish=write_metrics,
+    refused=refused,
     prepares=((answer, read_facts), (serve, read_cluster)),
     judges_failed_hosts=True,
 )

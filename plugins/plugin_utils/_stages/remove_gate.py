@@ -21,7 +21,7 @@ from .._report.as_json import stats
 from .._report.files import write_reports
 from .._report.model import Report, Verdict
 from . import pre_remove
-from .stage import Gate
+from .stage import Gate, Refusal
 
 _WHOLE_RUN = "remove_node"
 _AFTER_A_FAILURE = "correct the cause and run remove_node again, or keep the node with `kubectl uncordon NODE`"
@@ -54,8 +54,8 @@ def hand_over(run: Run, gate: Gate, report: Report, record: Callable[[], Removal
     }
 
 
-def refused(report: Report, directory: str, _arguments: Mapping[str, object]) -> Mapping[str, object]:
-    return _as_whole_run(report, report, directory)
+def refused(report: Report, refusal: Refusal) -> Mapping[str, object]:
+    return _as_whole_run(report, report, refusal.directory)
 
 
 def _as_whole_run(of_gate: Report, whole: Report, directory: str) -> Mapping[str, object]:

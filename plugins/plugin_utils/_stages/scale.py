@@ -24,7 +24,7 @@ from .._report.model import Report
 from .._report.next_command import post_scale_command
 from .._report.whole_run import WholeRun
 from . import pre_scale
-from .stage import Gate
+from .stage import Gate, Refusal
 
 
 def hand_over(
@@ -54,8 +54,8 @@ def hand_over(
     }
 
 
-def refused(report: Report, directory: str, _arguments: Mapping[str, object]) -> Mapping[str, object]:
-    return stats(report, after_gate(WholeRun(report, directory)))
+def refused(report: Report, refusal: Refusal) -> Mapping[str, object]:
+    return stats(report, after_gate(WholeRun(report, refusal.directory)))
 
 
 STAGE = replace(

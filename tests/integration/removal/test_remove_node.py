@@ -1,5 +1,7 @@
 """The playbook remove_node, around a stand-in that runs the real kubectl drain."""
 
+import pytest
+
 from tests.lab import autoscalers
 from tests.lab.loopback.etcd import names_at, three_members
 from tests.lab.loopback.pod_runner import NEVER_READY
@@ -45,6 +47,17 @@ def test_a_gate_that_blocks_leaves_the_node_as_it_was(site):
     run, report = site.remove_node("w3", "-e", "scaleguard_warn_only=remove.drain drain_timeout=1s")
     assert (run.exit_code, "disruption budget" in run.stdout, has_node(site, "w3")) == (2, True, True)
     assert ("run.completed", "unknown", "not_ended") in report.problems
+
+
+@pytest.mark.parametrize("arguments", [("--skip-tags", "always"), ("-e", "scaleguard_kubespray_dir=/nowhere")])
+def test_a_run_that_is_refused_before_any_play_replaces_the_last_report(site, arguments):
+    reports = site.directory / "reports"
+    reports.mkdir()
+    (reports / "remove_node.json").write_text('{"verdict": "pass"}')
+
+    run, report = site.remove_node("w3", "-e", f"scaleguard_report_dir={reports}", *arguments)
+
+    assert (report.verdict, "PLAY [" in run.stdout, has_node(site, "w3")) == ("fail", False, True), run.output
 
 
 def test_check_mode_removes_nothing(site):
