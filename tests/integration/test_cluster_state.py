@@ -94,6 +94,29 @@ def test_calico_on_etcd(read, create):
     assert read().ipam.calico_datastore == "etcd"
 
 
+def test_where_cilium_keeps_identities(read, create):
+    create(CONFIG_MAPS, "cilium-config", data={"identity-allocation-mode": "kvstore"})
+    assert read().ipam.cilium_identities == "kvstore"
+
+
+def test_the_kubelets_thresholds_and_a_missing_kube_proxy_config(cluster, read):
+    before = {name: cluster.api.get(f"{CONFIG_MAPS}/{name}") for name in ("kubelet-config", "kube-proxy")}
+    assert (read().settings.merges_eviction, read().settings.has_kube_proxy_config) == (False, True)
+    text = "evictionHard:\n  memory.available: 1Gi\nmergeDefaultEvictionSettings: true\n"
+    try:
+        cluster.api.request("PATCH", f"{CONFIG_MAPS}/kubelet-config", {"data": {"kubelet": text}})
+        cluster.api.request("DELETE", f"{CONFIG_MAPS}/kube-proxy")
+        seen = read().settings
+    finally:
+        cluster.api.request("PATCH", f"{CONFIG_MAPS}/kubelet-config", {"data": before["kubelet-config"]["data"]})
+        cluster.api.request("POST", CONFIG_MAPS, {**before["kube-proxy"], "metadata": {"name": "kube-proxy"}})
+    assert (seen.eviction, seen.merges_eviction, seen.has_kube_proxy_config) == (
+        {"memory.available": "1Gi"},
+        True,
+        False,
+    )
+
+
 def test_calico_blocks(cluster, read, create):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     for plural, kind in KINDS.items():
@@ -114,6 +137,8 @@ def test_calico_blocks(cluster, read, create):
 
     calico("ippools", "default-pool", cidr="10.1.0.0/25", blockSize=26)
     calico("ippools", "retired", cidr="10.2.0.0/16", disabled=True)
+    calico("ippools", "by-name", cidr="10.3.0.0/16", assignmentMode="Manual", nodeSelector=" rack == '1' ")
+    assert [pool.node_selector for pool in read().ipam.calico_pools] == ["rack == '1'", "", ""]
     calico("blockaffinities", "w1", cidr="10.1.0.64/26", node="w1", state="confirmed", deleted="false")
     assert (statuses(1), statuses(2)) == (["pass"], ["warn"])
     calico("ipamconfigs", "default", strictAffinity=True)

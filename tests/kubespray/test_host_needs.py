@@ -37,7 +37,7 @@ def read(tmp_path, release):
         kubespray = find_kubespray(str(export(release)))
         variables = Planner(inventory, kubespray).variables("w1")
         variables = variables.under(fact_variables(facts, variables.raw))
-        return needs_for(variables, kubespray, inventory, LiveSettings()), assumptions_for(variables, kubespray)
+        return needs_for(variables, kubespray, inventory, LiveSettings(), ""), assumptions_for(variables, kubespray)
 
     return for_host
 
@@ -74,6 +74,29 @@ def test_rocky_with_cilium(read):
 def test_without_kube_proxy_only_older_releases_load_its_modules(read, loads):
     needs, _assumed = read(UBUNTU, kube_proxy_remove=True, kube_proxy_mode="ipvs")
     assert ("ip_vs" in {module.name for module in needs.system.modules}) == loads
+
+
+@pytest.mark.parametrize("release", ["master"])
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_without_kube_proxy_its_mode_asks_for_no_kernel(read, is_removed):
+    needs, _assumed = read(UBUNTU, kube_proxy_remove=is_removed, kube_proxy_mode="nftables")
+    assert ("nftables" in needs.system.kernels) is not is_removed
+
+
+@pytest.mark.parametrize("release", ["v2.31.0"])
+def test_a_join_without_its_preflight_phase_ignores_every_error(read):
+    assert not read(UBUNTU)[0].ignores("SystemVerification")
+    assert read(UBUNTU, kubeadm_join_phases_skip=["preflight"])[0].ignores("SystemVerification")
+
+
+@pytest.mark.parametrize(("release", "mode"), [("v2.24.3", "kvstore"), ("v2.31.0", "crd")])
+def test_where_cilium_keeps_identities_by_default(read, mode):
+    assert read(UBUNTU, kube_network_plugin="cilium")[1].cilium_identities == mode
+
+
+def test_nameservers_serve_the_packages_only_where_those_come_later(read, release):
+    dns = read(UBUNTU, nameservers=["10.0.0.2"])[0].dns
+    assert (dns.gets_servers, dns.gets_servers_for_packages) == (True, release != "v2.31.0")
 
 
 def test_only_later_releases_can_ignore_a_sysctl_that_the_kernel_lacks(read, release):

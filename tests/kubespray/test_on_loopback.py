@@ -26,6 +26,7 @@ def site(cluster, tmp_path):
     with ready_site(cluster, tmp_path) as ready:
         ready.workers = {"worker6": {}}
         ready.variables |= {"kube_network_plugin": "cni", "etcd_deployment_type": "kubeadm"}
+        ready.variables["bin_dir"] = ready.control_planes["cp1"]["bin_dir"]
         yield ready
 
 
@@ -36,6 +37,21 @@ def pre_scale(site, checkout, *arguments):
         "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(site.directory / "facts"),
     }
     return site.pre_scale("--limit=worker6", *arguments, env=env, venv=kubespray.virtualenv(checkout), cwd=checkout)
+
+
+def test_the_token_is_made_on_the_control_plane_with_the_new_hosts_bin_dir(site):
+    site.workers["worker6"]["bin_dir"] = str(site.directory / "own")
+    site.variables.pop("kubeadm_token", None)
+    run, report = pre_scale(site, kubespray.export("v2.31.0"))
+    assert [each["subject"] for each in report.of("cluster.health", "fail")] == [f"{site.directory}/own/kubeadm"], (
+        run.output
+    )
+
+
+def test_tags_that_neither_download_nor_join_need_no_image(site):
+    site.shelf.content.clear()
+    run, report = pre_scale(site, kubespray.export("v2.31.0"), "--tags=node-label")
+    assert report.statuses("artifact.image") == report.statuses("artifact.file") == {"skip"}, run.output
 
 
 def lines(path):

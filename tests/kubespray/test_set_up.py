@@ -3,10 +3,19 @@
 from dataclasses import replace
 
 import pytest
+from ansible import context
+from ansible.utils.context_objects import CLIArgs
 
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.listing import read_listing
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.tree import Tree
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model import Join
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.change import ReadsKubeProxy
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.plan import Labels
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.tags import LeftOut
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.kubespray.checkout import Kubespray
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.model import ArtifactPlan
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import Needs
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.rehearsal.model import Rendered
 from tests.lab.kubespray import export
 from tests.lab.rehearsal.systems import facts_of_system
 from tests.lab.set_ups import SetUp, cached_facts
@@ -22,14 +31,20 @@ def between(first, last):
     return RELEASES[RELEASES.index(first) : RELEASES.index(last) + 1]
 
 
+def become(set_up, system, system_id="", **facts):
+    set_up.facts = facts_of_system(system) | {"architecture": "x86_64", "system": "Linux", "default_ipv6": {}} | facts
+    set_up.os_release = set_up.facts.pop("os_release")
+    own = set_up.os_release.partition("\n")[0].removeprefix("ID=").strip('"')
+    set_up.os_release = set_up.os_release.replace(own, system_id or own, 1)
+    # Kubespray makes this with a filter of community.general, which only its own environment has.
+    set_up.command_line = {"os_release_dict": {"ID": system_id or own}}
+
+
 @pytest.fixture
 def set_up(tmp_path, release):
     made = SetUp(tmp_path, export(release))
     made.host_variables["cp2"] = {"ip": "10.0.0.2"}
-    made.facts = facts_of_system("debian12") | {"architecture": "x86_64", "system": "Linux", "default_ipv6": {}}
-    made.os_release = made.facts.pop("os_release")
-    # Kubespray makes this with a filter of community.general, which only its own environment has.
-    made.command_line = {"os_release_dict": {"ID": "debian"}}
+    become(made, "debian12")
     for folder in ("etc/systemd", "lib/systemd", "run/systemd/units", "usr/local/bin", "var/lib"):
         (tmp_path / "host" / folder).mkdir(parents=True)
     (tmp_path / "host/etc/resolv.conf").touch()
@@ -121,8 +136,16 @@ class TestEachRelease:
 
     def test_who_loses_the_proxy_of_dnf_conf(self, set_up, release):
         features = Kubespray(set_up.kubespray, "", "").features
-        assert [features.sets_dnf_proxy(each) for each in ("CentOS", "Amazon")] == [True, False]
-        assert features.sets_dnf_proxy("Rocky") or release not in ("v2.24.3", "v2.31.0", "master")
+        systems = ("centos", "fedora", "openEuler", "rhel", "rocky", "almalinux", "ol", "kylin", "amzn", "other", "")
+        expected = {"centos", "fedora", "openEuler"} | (set() if release in between("v2.25.1", "v2.26.0") else {"rhel"})
+        expected |= {"rocky", "almalinux"} if release not in between("v2.25.1", "v2.28.1") else set()
+        expected |= {"ol", "kylin"} if release == "v2.24.3" else set()
+        assert set(filter(features.sets_dnf_proxy, systems)) == expected
+
+    def test_taints_that_are_no_list(self, set_up, release):
+        set_up.variables = {"node_taints": "gpu=true:NoSchedule"}
+        expected = ("warn", "ignored") if release in between("v2.31.0", "master") else ("fail", "bad_value")
+        assert set_up.problems("inventory.settings") == {expected}
 
     def test_no_proxy(self, set_up, release):
         set_up.variables = {"http_proxy": "http://proxy.example"}
@@ -206,3 +229,50 @@ def test_a_hardened_kubelet_reads_every_host(set_up, own, struck):
 @pytest.mark.parametrize("release", ["v2.24.3"])
 def test_an_old_release_refuses_the_project_s_ansible(set_up):
     assert {("fail", "ansible_version"), ("fail", "missing_collection")} <= set_up.problems("kubespray.toolchain")
+
+
+@pytest.mark.parametrize("release", ["v2.24.3", "v2.31.0"])
+class TestOldestAndNewest:
+    def test_flatcar_cannot_take_files_from_the_cache(self, set_up):
+        become(set_up, "flatcar")
+        set_up.variables = {"download_force_cache": True, "ignore_assert_errors": True}
+        assert ("fail", "refused") in set_up.problems("inventory.settings")
+
+    def test_the_gpu_switch_is_read_with_bool(self, set_up):
+        set_up.variables = {"nvidia_accelerator_enabled": "false", "nvidia_gpu_nodes": ["new"]}
+        assert set_up.problems("inventory.settings") == set()
+        assert "nvidia.com/gpu" not in set_up.input_of_new(Labels)
+
+    def test_a_subscription_may_bring_repositories(self, set_up):
+        become(set_up, "rockylinux9", distribution="RedHat", system_id="rhel")
+        set_up.variables = {"rh_subscription_org_id": "1", "rh_subscription_activation_key": "k"}
+        set_up.problems("kubespray.rehearsal")
+        assert "redhat_subscription" in set_up.input_of_new(Rendered).early_repositories
+
+    @pytest.mark.parametrize(
+        ("system_id", "variables", "is_set"),
+        [("rocky", {}, True), ("rocky", {"skip_http_proxy_on_os_packages": True}, False), ("other", {}, False)],
+    )
+    def test_the_proxy_of_dnf_goes_by_the_hosts_own_id(self, set_up, system_id, variables, is_set):
+        become(set_up, "rockylinux9", system_id=system_id)
+        set_up.variables = variables
+        set_up.problems("inventory.groups")
+        assert set_up.input_of_new(Needs).packages.sets_proxy is is_set
+
+    def test_what_the_plan_says_of_the_join(self, set_up, release):
+        set_up.variables = dict.fromkeys(
+            ("kubeadm_use_file_discovery", "download_run_once", "download_localhost"), True
+        )
+        set_up.problems("inventory.groups")
+        assert set_up.input_of_new(Join).file_discovery is (release != "v2.24.3")
+        assert set_up.input_of_new(ReadsKubeProxy) is True
+        assert any("calico/node" in each for each in set_up.input_of_new(ArtifactPlan).copied_images)
+
+    @pytest.mark.parametrize(
+        ("tags", "skipped", "is_left_out"),
+        [(("node-label",), (), True), (("download",), (), False), (("all",), ("download",), False)],
+    )
+    def test_no_image_is_needed_without_downloads_and_a_join(self, set_up, monkeypatch, tags, skipped, is_left_out):
+        monkeypatch.setattr(context, "CLIARGS", CLIArgs({"tags": tags, "skip_tags": skipped}))
+        set_up.problems("kubespray.rehearsal")
+        assert set_up.input_of_new(LeftOut).images is is_left_out

@@ -28,6 +28,7 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.stora
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.system import ModuleState, System
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._ansible.inventory import Inventory
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.engine import Engine
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.inputs import Each
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.remote import Unreachable
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import ClusterAccess, ControlPlaneHealth
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.checksums import Probe
@@ -95,6 +96,7 @@ class SetUp:
     findings: list[Any] = field(default_factory=list)
     gathered: Mapping[str, Plain] = field(default_factory=dict)
     run: Any = None
+    _engine: Any = None
 
     def __post_init__(self) -> None:
         self.groups = {"kube_control_plane": [], "etcd": ["cp1"], "kube_node": ["new"]}
@@ -127,11 +129,20 @@ class SetUp:
             HostState: self.state,
             ControlPlaneHealth: None,
         }
-        engine = Engine("pre_scale", given, lambda _host: ())
+        engine = self._engine = Engine("pre_scale", given, lambda _host: ())
         findings = [*engine.run([each for each in _OF_THE_SET_UP if each.startswith(check)] or [check]), *engine.faults]
         self.gathered = engine.call(_gathered, {}) if gathers else {}
         self.findings = findings
         return {(each.status.value, each.cause) for each in self.findings if each.status.rank <= Status.WARN.rank}
+
+    def input_of_new(self, kind: Any) -> Any:
+        """As the checks of the last call of `problems` would get it for the host new; None if they would not."""
+
+        def take(each: Any) -> Any:
+            return each.get("new")
+
+        take.__annotations__ = {"each": Each[kind]}
+        return self._engine.call(take, {})
 
     def start(self, stage: str = "pre_scale") -> Any:
         loader = DataLoader()

@@ -44,6 +44,7 @@ class LiveSettings:
     resolver_file: str = ""
     client_ca_file: str = ""
     eviction: Dict[str, str] = field(default_factory=dict)
+    merges_eviction: bool = False
     kube_proxy_server: str = ""
     has_kube_proxy_config: bool = True
 
@@ -93,6 +94,7 @@ def read_live_settings(api: Api) -> LiveSettings:
         resolver_file=_value(kubelet, "resolvConf"),
         client_ca_file=_value(kubelet, "clientCAFile"),
         eviction=dict(re.findall(r"""(\S+): *["']?([^\s"']+)""", hard[1])) if hard else {},
+        merges_eviction=_value(kubelet, "mergeDefaultEvictionSettings") == "true",
         kube_proxy_server=_value(kube_proxy.get("kubeconfig.conf", ""), "server"),
         has_kube_proxy_config=bool(kube_proxy),
     )

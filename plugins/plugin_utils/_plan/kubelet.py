@@ -17,7 +17,7 @@ import yaml
 
 from ...module_utils._core.tables import table_at
 from ...module_utils._core.versions import Version
-from .needs import KUBELET_EVICTION
+from .needs import eviction_thresholds
 from .rehearsal.values import HOLE
 
 ENVIRONMENT, CONFIGURATION = "kubelet.env", "kubelet-config.yaml"
@@ -48,14 +48,11 @@ class Kubelet:
 
     @property
     def eviction(self) -> dict[str, str]:
-        defaults = dict(KUBELET_EVICTION)
-        if self.version and self.version < Version(1, 30):
-            del defaults["imagefs.inodesFree"]
-        if "eviction-hard" not in self.flags and self.configuration.get("evictionHard") is None:
-            return defaults
-        merges = self.configuration.get("mergeDefaultEvictionSettings") is True and "eviction-hard" not in self.flags
-        below = defaults if merges and self.version and self.version >= Version(1, 33) else {}
-        return below | self.pairs("evictionHard", "eviction-hard", "<")
+        by_flag = "eviction-hard" in self.flags
+        is_given = by_flag or self.configuration.get("evictionHard") is not None
+        given = self.pairs("evictionHard", "eviction-hard", "<") if is_given else None
+        merges = self.configuration.get("mergeDefaultEvictionSettings") is True and not by_flag
+        return eviction_thresholds(self.version, given, merges=merges)
 
     def _of_flag(self, flag: str, separator: str) -> dict[str, str]:
         pairs = (each.partition(separator) for each in self.flags[flag].split(",") if each)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
+from ...module_utils._core.versions import Version
 from ...module_utils._kube.settings import LiveSettings
 from ...module_utils._probes.host.packages import PackageQuestion
 from ...module_utils._probes.host.port_probes import KUBELET_PORT
@@ -23,7 +24,16 @@ KUBELET_EVICTION = {
     "imagefs.available": "15%",
     "imagefs.inodesFree": "5%",
 }
-"""The kubelet's own thresholds, the last from 1.30. They hold only where none at all is set."""
+"""The kubelet's own thresholds."""
+
+
+def eviction_thresholds(version: Version | None, given: Mapping[str, str] | None, *, merges: bool) -> dict[str, str]:
+    """The kubelet's own hold only where none at all is `given`, or with mergeDefaultEvictionSettings."""
+    defaults = dict(KUBELET_EVICTION)
+    if version and version < Version(1, 30):
+        del defaults["imagefs.inodesFree"]
+    keeps_defaults = given is None or (merges and version and version >= Version(1, 33))
+    return {**(defaults if keeps_defaults else {}), **(given or {})}
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,8 @@ class DnsNeeds:
     cluster_servers: tuple[str, ...] = ()
     gets_servers: bool = False
     """Whether kubespray gives the host more name servers before it downloads anything."""
+    gets_servers_for_packages: bool = False
+    """Whether that is also before it installs the system's packages."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +139,7 @@ KUBE_PROXY = (
 )
 
 
-def kubeadm_needs(live: LiveSettings) -> Needs:
+def kubeadm_needs(live: LiveSettings, kubelet: Version | None) -> Needs:
     """A plain join installs nothing, and gives the kubelet the cluster's configuration."""
     return Needs(
         directories=(
@@ -136,7 +148,7 @@ def kubeadm_needs(live: LiveSettings) -> Needs:
             Directory("/var/lib/kubelet", Use.KUBELET),
             Directory("/var/lib/containerd", Use.IMAGES),
         ),
-        eviction=live.eviction or KUBELET_EVICTION,
+        eviction=eviction_thresholds(kubelet, live.eviction or None, merges=live.merges_eviction),
         ports=(KUBELET, KUBELET_HEALTH_PORT, *KUBE_PROXY),
         dns=DnsNeeds(live.resolver_file, forwards_to_host=bool(live.dns_addresses), cluster_servers=live.dns_addresses),
         own_runtime="containerd",

@@ -12,7 +12,12 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ...module_utils._core.tables import Table, at, table_at
-from ...module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, cri_settings, forces_local_pull
+from ...module_utils._probes.artifacts.containerd_config import (
+    OLD_CRI_PLUGIN,
+    cri_settings,
+    forces_local_pull,
+    snapshotter_of,
+)
 from ...module_utils._probes.artifacts.toml import TomlError, parse_toml
 from .rehearsal.values import HOLE
 
@@ -57,7 +62,7 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
     plugins, version = dict(table_at(documents[main], "plugins")), documents[main].get("version")
     old = table_at(plugins.pop(OLD_CRI_PLUGIN, None)) if isinstance(version, int) and version >= 3 else {}
     cri = cri_settings([{"plugins": plugins}])
-    snapshotter = str(cri.get("snapshotter") or at(cri, "containerd", "snapshotter") or "overlayfs")
+    snapshotter = snapshotter_of(cri)
     ignored = tuple(name for name in ("cni", "containerd", "registry", "sandbox_image") if name in old)
     known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))
     is_lacking = snapshotter not in known and not documents[main].get("imports")

@@ -132,6 +132,7 @@ def test_daemonsets_count_only_where_they_will_land(site, cluster):
         daemonset("default", "logs"),
     ]
     site.workers["worker6"]["node_labels"] = {"gpu": "yes"}
+    site.workers["worker6"]["node_taints"] = ["readiness.k8s.io/net=pending:NoSchedule"]  # it only delays a pod
     site.workers["worker7"]["node_taints"] = ["dedicated=db:NoSchedule"]
     cluster.apply(agents)
     try:

@@ -60,6 +60,10 @@ def default_runtime(settings: Table) -> str:
     return str(table_at(settings, "containerd").get("default_runtime_name", "runc"))
 
 
+def snapshotter_of(settings: Table) -> str:
+    return str(settings.get("snapshotter") or at(settings, "containerd", "snapshotter") or "overlayfs")
+
+
 def cgroup_driver(settings: Table) -> str:
     """That of the default runtime. Empty if no runtime states one."""
     runtimes = table_at(settings, "containerd", "runtimes")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Dict, Iterable, Tuple
 
 from ..._core.fingerprints import fingerprint
 from ..._http.failures import FetchError
-from ..artifacts.containerd_config import cgroup_driver, cri_settings, disables_cri, read_documents
+from ..artifacts.containerd_config import cgroup_driver, cri_settings, disables_cri, read_documents, snapshotter_of
 
 if TYPE_CHECKING:
     from .tree import Tree
@@ -43,6 +43,8 @@ class System:
     cpus: int = 0
     containerd_disables_cri: bool = False
     has_kernel_log: bool = True
+    containerd_snapshotter: str = ""
+    """Empty where the configuration cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Identity:
 def read_system(tree: Tree, modules: Iterable[str]) -> System:
     kernel = tree.text("/proc/sys/kernel/osrelease").strip()
     memory = re.search(r"^MemTotal:\s*(\d+)", tree.text("/proc/meminfo"), re.MULTILINE)
-    driver, no_cri = _containerd(tree)
+    driver, no_cri, snapshotter = _containerd(tree)
     return System(
         init="systemd" if tree.has("/run/systemd/system") else tree.program(1),
         memory_mb=int(memory[1]) // 1024 if memory else 0,
@@ -66,15 +68,17 @@ def read_system(tree: Tree, modules: Iterable[str]) -> System:
         cpus=len(re.findall(r"^cpu\d", tree.text("/proc/stat"), re.MULTILINE)),
         containerd_disables_cri=no_cri,
         has_kernel_log=tree.has("/dev/kmsg"),
+        containerd_snapshotter=snapshotter,
     )
 
 
-def _containerd(tree: Tree) -> Tuple[str, bool]:
+def _containerd(tree: Tree) -> Tuple[str, bool, str]:
     try:
         documents = read_documents(tree.path("/etc/containerd/config.toml"))
     except FetchError:  # kubespray may yet replace the file; artifact.image says so where it will not
-        return "", False
-    return cgroup_driver(cri_settings(documents)), disables_cri(documents)
+        return "", False, ""
+    settings = cri_settings(documents)
+    return cgroup_driver(settings), disables_cri(documents), snapshotter_of(settings)
 
 
 def read_identity(tree: Tree) -> Identity:

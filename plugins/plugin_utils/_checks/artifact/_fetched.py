@@ -17,6 +17,7 @@ from ..._inputs.pre_scale.checksums import Probe
 from ..._plan.needs import Needs
 from ..._plan.pin_faults import Fault
 from ..host.access import why_unreachable
+from ..host.dns import with_later_servers
 
 PinFindings = Annotated[Sequence[Finding], "version.pin"]
 
@@ -37,16 +38,9 @@ def fetched(
         else:
             where = "" if probe is probes[0] else f" (tried from {probe.by})"
             seen = judge(probe.question.artifacts, probe.answer.artifacts)
-            seen = list(map(_with_later_servers, seen)) if needs and needs.dns.gets_servers and not where else seen
+            seen = list(map(with_later_servers, seen)) if needs and needs.dns.gets_servers and not where else seen
             findings += [replace(each, message=each.message + where) for each in seen]
     return [each for each in findings if each.status is not Status.SKIP] or findings
-
-
-def _with_later_servers(finding: Finding) -> Finding:
-    if not (finding.cause == "dns" and finding.status.blocks):
-        return finding
-    message = f"{finding.message}; kubespray adds `nameservers` before it downloads, and those were not asked"
-    return replace(finding, status=Status.WARN, message=message)
 
 
 def hidden_by_pins(check: Declaration, hidden: Mapping[str, Fault], pins: Sequence[Finding]) -> list[Finding]:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ..._engine.checks import check, part_of
 from ..._inputs.pre_scale.controller_runtime import ControllerRuntime
+from ..._inputs.pre_scale.tags import LeftOut
 from ..._plan.kubespray.cache import Cache, Cached, State
 
 
@@ -23,18 +24,22 @@ from ..._plan.kubespray.cache import Cache, Cached, State
     fix="Remove a wrong file from `download_cache_dir` and fill the cache again, for one architecture at a time; or "
     "turn off `download_run_once`, `download_localhost` and `download_force_cache`.",
 )
-def artifact_cache(cache: Cache) -> Iterator[Finding]:
+def artifact_cache(cache: Cache, left_out: LeftOut | None = None) -> Iterator[Finding]:
     if cache.localhost and not cache.run_once:
         message = "download_localhost is set without download_run_once, which kubespray refuses"
         yield problem(Status.FAIL, "settings", message, fix="set download_run_once: true, or unset download_localhost")
     elif not cache.used:
         yield skipped("not_used", "each host fetches for itself: download_run_once and download_force_cache are off")
+    elif left_out and left_out.files and left_out.images:
+        yield skipped("left_out", f"with {left_out.options}, scale.yml copies nothing from the cache")
     else:
         yield from (_judge(item, cache) for item in cache.items)
 
 
 @part_of(artifact_cache)
-def puller(runtime: ControllerRuntime) -> Iterator[Finding]:
+def puller(runtime: ControllerRuntime, left_out: LeftOut | None = None) -> Iterator[Finding]:
+    if left_out and left_out.images:
+        return
     pulls = f"with download_localhost the controller pulls images with {runtime.program}"
     if not runtime.is_installed:
         fix = "install it, name another in image_command_tool_on_localhost, or put the images in download_cache_dir"
@@ -42,7 +47,8 @@ def puller(runtime: ControllerRuntime) -> Iterator[Finding]:
     elif not runtime.is_usable:
         message = f"{pulls}, and `{runtime.program} images` fails there"
         fix = "start the runtime, and give your user access to it or a way to become root"
-        yield problem(Status.WARN, "runtime_access", message, fix=fix, subject=runtime.program)
+        status = Status.FAIL if runtime.refuses_root else Status.WARN
+        yield problem(status, "runtime_access", message, fix=fix, subject=runtime.program)
 
 
 def _judge(item: Cached, cache: Cache) -> Finding:

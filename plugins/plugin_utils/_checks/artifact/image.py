@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from ....module_utils._checks.artifact import images_can_be_pulled
-from ....module_utils._core.findings import Finding, Status, problem
+from ....module_utils._core.findings import Finding, Status, problem, skipped
 from ....module_utils._core.wording import counted
 from ..._engine.checks import part_of
 from ..._inputs.pre_scale.hosts import AsNewHosts
 from ..._inputs.pre_scale.plan import Agents
 from ..._inputs.pre_scale.probes import AllProbes, ImageProbes
 from ..._inputs.pre_scale.quota import images_of
+from ..._inputs.pre_scale.tags import LeftOut
 from ..._plan.model import ArtifactPlan
 from ..._plan.needs import Needs
 from ._fetched import PinFindings, fetched, hidden_by_pins
@@ -25,8 +26,15 @@ from ._upstream import GetOrigins, judged_images
 
 @part_of(images_can_be_pulled)
 def images(
-    probes: ImageProbes, plan: ArtifactPlan, pins: PinFindings, needs: Needs | None, origins: GetOrigins
+    probes: ImageProbes,
+    plan: ArtifactPlan,
+    pins: PinFindings,
+    needs: Needs | None,
+    left_out: LeftOut | None,
+    origins: GetOrigins,
 ) -> list[Finding]:
+    if left_out and left_out.images:
+        return [skipped("left_out", f"with {left_out.options}, scale.yml pulls no image and joins no host")]
     hidden = hidden_by_pins(images.declared, plan.hidden_images, pins)
     return fetched(partial(judged_images, origins), probes, hidden, needs)
 

@@ -31,7 +31,10 @@ def _problems(inside: ControlPlaneHealth) -> Iterator[Finding]:
         yield inside.gap
     for path in inside.missing_files:
         message = f"{inside.host} has no {path}, which scale.yml uses on the first control-plane host"
-        fix = "put a complete control-plane host first in kube_control_plane, or correct bin_dir and kube_config_dir"
+        fix = (
+            "put a complete control-plane host first in kube_control_plane, "
+            "or correct bin_dir and kube_config_dir: kubespray uses the new host's there"
+        )
         yield problem(Status.FAIL, "first_control_plane", message, fix=fix, subject=path)
     if inside.cluster.settings.dns_is_down:
         message = "no pod of cluster DNS is Ready, so pods on the new node would resolve no name"

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._http.proxies import is_loopback
@@ -70,3 +71,11 @@ def _problems(needs: DnsNeeds, file: str, files: Mapping[str, Sequence[str]], *,
             fix="add a server outside the cluster to it, or set nameservers",
             subject=HOST_RESOLVER,
         )
+
+
+def with_later_servers(finding: Finding) -> Finding:
+    """For a finding of another check, about a name that kubespray looks up after it has added `nameservers`."""
+    if not (finding.cause == "dns" and finding.status.blocks):
+        return finding
+    message = f"{finding.message}; kubespray adds `nameservers` before it downloads, and those were not asked"
+    return replace(finding, status=Status.WARN, message=message)

@@ -18,8 +18,10 @@ from ....module_utils._probes.host.packages import Packages
 from ..._engine.checks import check, part_of
 from ..._inputs.pre_scale.further import AddedSources
 from ..._inputs.pre_scale.tags import LeftOut
+from ..._plan.needs import Needs
 from ..._plan.rehearsal.machine import INSTALLERS
 from ..._plan.rehearsal.model import Rendered
+from .dns import with_later_servers
 
 
 @check(
@@ -28,7 +30,9 @@ from ..._plan.rehearsal.model import Rendered
     fix="Repair or disable the repository, or correct its proxy. Let cloud-init or a running upgrade finish; after an "
     "interrupted one, run `dpkg --configure -a`.",
 )
-def packages(found: Packages, rendered: Rendered | None = None, left_out: LeftOut | None = None) -> Iterator[Finding]:
+def packages(
+    found: Packages, rendered: Rendered | None = None, left_out: LeftOut | None = None, needs: Needs | None = None
+) -> Iterator[Finding]:
     if left_out and left_out.packages:
         yield from _left_out(found, left_out.options)
         return
@@ -41,7 +45,9 @@ def packages(found: Packages, rendered: Rendered | None = None, left_out: LeftOu
             "the repositories answer" if found.sources else "the packages are installed", missing=list(found.missing)
         )
     coming = rendered.early_repositories if rendered else frozenset()
-    problems = (*_availability(found, coming), *_repositories(found), *_manager(found))
+    failures = _repositories(found)
+    failures = map(with_later_servers, failures) if needs and needs.dns.gets_servers_for_packages else failures
+    problems = (*_availability(found, coming), *failures, *_manager(found))
     yield from or_else(fine, problems) if fine else problems
     for source in found.sources:
         if not source.tried:
@@ -50,13 +56,14 @@ def packages(found: Packages, rendered: Rendered | None = None, left_out: LeftOu
 
 
 @part_of(packages)
-def added_repositories(sources: AddedSources) -> Iterator[Finding]:
+def added_repositories(sources: AddedSources, needs: Needs) -> Iterator[Finding]:
     for source in sources:
         if failure := source.failure:
             message = f"kubespray adds the repository {source.name}: {failure.server} {failure.seen}"
             fix = "point its variable, such as docker_debian_repo_base_url or docker_rh_repo_base_url, at a mirror"
             status = Status.FAIL if failure.certain else Status.UNKNOWN
-            yield problem(status, failure.cause.value, message, fix=fix, subject=source.name)
+            finding = problem(status, failure.cause.value, message, fix=fix, subject=source.name)
+            yield with_later_servers(finding) if needs.dns.gets_servers else finding
 
 
 def _left_out(found: Packages, options: str) -> Iterator[Finding]:

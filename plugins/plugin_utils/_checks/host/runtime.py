@@ -4,7 +4,7 @@
 """Whether the container runtime would accept its configuration, and could store images on this host.
 
 The rules are those of containerd's own validation. Of a runtime that kubespray does not configure, only
-`disabled_plugins` is read.
+`disabled_plugins` and the snapshotter are read.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ def runtime(files: RuntimeFiles, needs: Needs, host: System, volumes: Volumes) -
         passed(f"the runtime's configuration will do ({counted(len(files.read), 'file')})"),
         _syntax(files),
         _containerd(files) if files.containerd_file else (),
-        _overlay(host) if files.snapshotter == "overlayfs" else (),
+        _overlay(host, Status.FAIL) if files.snapshotter == "overlayfs" else (),
         *(_file_system(files.snapshotter, each, volumes) for each in storage),
     )
 
@@ -48,7 +48,12 @@ def runtime(files: RuntimeFiles, needs: Needs, host: System, volumes: Volumes) -
 @part_of(runtime)
 def own_runtime(needs: Needs, host: System, found: Leftovers | None) -> Iterator[Finding]:
     has_another = found and (found.runs_cri_dockerd or "crio" in found.runtimes)
-    if needs.own_runtime == "containerd" and host.containerd_disables_cri and not has_another:
+    is_containerd = needs.own_runtime == "containerd" and not has_another
+    if is_containerd and host.containerd_snapshotter:
+        yield from _overlay(host, Status.FAIL) if host.containerd_snapshotter == "overlayfs" else ()
+    elif needs.own_runtime or needs.sole_runtime == "docker":  # it may fall back on another storage driver
+        yield from _overlay(host, Status.WARN)
+    if is_containerd and host.containerd_disables_cri:
         path = "/etc/containerd/config.toml"
         message = f"{path} disables the CRI plugin, and the join does not replace that file"
         fix = "take cri out of disabled_plugins, and restart containerd"
@@ -102,9 +107,10 @@ def _containerd(files: RuntimeFiles) -> Iterator[Finding]:
         yield problem(Status.WARN, "ignored", message, fix=fix, subject=OLD_CRI_PLUGIN)
 
 
-def _overlay(host: System) -> Iterator[Finding]:
+def _overlay(host: System, status: Status) -> Iterator[Finding]:
     if host.modules[OVERLAY] not in (ModuleState.PRESENT, ModuleState.UNLISTED):
-        yield lacking_module(Status.FAIL, OVERLAY, host.modules[OVERLAY], host, "the runtime to start a container")
+        needed_for = "the runtime to start a container" if status is Status.FAIL else "the usual storage of containers"
+        yield lacking_module(status, OVERLAY, host.modules[OVERLAY], host, needed_for)
 
 
 def _file_system(snapshotter: str, storage: Directory, volumes: Volumes) -> Iterator[Finding]:

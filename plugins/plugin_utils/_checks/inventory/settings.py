@@ -49,7 +49,7 @@ def of_the_run(stops: RunStops) -> Iterator[Finding]:
 def values(odd: OddValues) -> Iterator[Finding]:
     for entry in odd.entries:
         status, cause, effect = (
-            (Status.FAIL, "bad_value", "scale.yml stops at it after the join")
+            (Status.FAIL, "bad_value", "scale.yml stops at it, in or after the join")
             if entry.is_refused
             else (Status.WARN, "ignored", "the Node will not get it")
         )

@@ -18,7 +18,7 @@ with suppress(ImportError):  # ansible-core requires it, but ansible-test import
     from packaging.specifiers import SpecifierSet
 
 _ASSERTED = "netaddr"
-"""The one package that kubespray's first play refuses to go without. Few settings need the others."""
+"""The one package that kubespray's first play asserts, and its address filters use. Few settings need the others."""
 
 
 @check(
@@ -66,7 +66,7 @@ def _problems(tools: Toolchain) -> Iterator[Finding]:
         yield problem(Status.FAIL, "ansible_setting", message, fix=undo, subject=setting.partition(" ")[0])
     unmet = {package.name: _unmet(package) for package in tools.packages if _unmet(package)}
     if any(package.name == _ASSERTED and not package.installed for package in tools.packages):
-        message = f"{unmet.pop(_ASSERTED)} on the controller, and scale.yml does not start without it"
+        message = f"{unmet.pop(_ASSERTED)} on the controller, and scale.yml fails without it"
         yield problem(Status.FAIL, "missing_package", message, fix=fix, subject=_ASSERTED)
     if unmet:
         message = f"the controller's Python differs from this kubespray's requirements: {'; '.join(unmet.values())}"

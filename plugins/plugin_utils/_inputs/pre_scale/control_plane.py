@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from ....module_utils._core.findings import BLOCKED, Finding, Status, problem, skipped
 from ....module_utils._kube.state import ClusterState
 from ....module_utils._probes.artifacts.model import Artifacts
+from ....module_utils._probes.host.facts import HostFacts
 from ....module_utils._probes.host.firewall import Firewall
 from ....module_utils._probes.host.listeners import EVERY_ADDRESS, Listener
 from ....module_utils._probes.host.port_probes import KUBELET_PORT, PortResult
@@ -62,6 +63,7 @@ def control_plane_call(
     addresses: Each[NodeAddress],
     tokens: Each[GivenToken | None],
     wanted: Each[Wanted],
+    answered: Each[HostFacts],
 ) -> ControlPlaneCall:
     name = access.via
     if name not in run.cluster.hosts or isinstance(facts := run.cluster.facts_of(name).answer(), Unreachable):
@@ -80,7 +82,10 @@ def control_plane_call(
     config_dir, cert_dir = directories_of(variables)
     needed = []
     if run.kubespray and name == run.cluster.hosts[0]:
-        needed += [f"{bin_dir_of(variables)}/kubeadm"] if in_play or len(tokens) < len(wanted) else []
+        own_paths = answered if run.kubespray.features.delegates_token else ()
+        without_token = (host for host in wanted if host not in tokens)
+        users = [run.planner.variables(host) if host in own_paths else variables for host in without_token]
+        needed += sorted({f"{bin_dir_of(each)}/kubeadm" for each in (*users, *([variables] if in_play else []))})
         needed += [f"{config_dir}/kubeadm-config.yaml"] if in_play else []
     state = StateQuestion((), config_dir, cert_dir, needed_files=tuple(needed), kubelets=tuple(targets.values()))
 

@@ -10,11 +10,14 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePath
 
 from ....module_utils._core.programs import output_of
 from ..._engine.inputs import MissingError, provides
 from ..._plan.kubespray.cache import Cache
 from ..run import Run
+
+_LISTS_IMAGES = ("docker", "nerdctl", "crictl", "podman")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class ControllerRuntime:
     program: str
     is_installed: bool
     is_usable: bool = False
-    """Whether this user can work with it, or become root without a prompt."""
+    """Whether it answers this user, or root through sudo without a prompt."""
+    refuses_root: bool = False
+    """Then no way to become root helps."""
 
 
 @provides
@@ -34,14 +39,20 @@ def controller_runtime(run: Run, downloads: Cache | None) -> ControllerRuntime:
 
 @cache
 def _try(program: str, timeout: float) -> ControllerRuntime:
-    def succeeds(*command: str) -> bool:
+    def succeeds(*command: str) -> bool | None:
+        """None if it gave no answer."""
         try:
-            output_of(*command, timeout=timeout / 2, check=True)
-        except (OSError, subprocess.SubprocessError):
+            output_of(*command, timeout=timeout / 3, check=True)
+        except subprocess.CalledProcessError:
             return False
+        except (OSError, subprocess.SubprocessError):
+            return None
         return True
 
     if not shutil.which(program):
         return ControllerRuntime(program, is_installed=False)
-    is_usable = succeeds(program, "images") or (os.geteuid() != 0 and succeeds("sudo", "-n", "true"))
-    return ControllerRuntime(program, is_installed=True, is_usable=is_usable)
+    answers = succeeds(program, "images")
+    if not answers and os.geteuid() != 0:
+        answers = succeeds("sudo", "-n", program, "images") if succeeds("sudo", "-n", "true") else None
+    refuses_root = answers is False and PurePath(program).name in _LISTS_IMAGES
+    return ControllerRuntime(program, is_installed=True, is_usable=bool(answers), refuses_root=refuses_root)

@@ -14,6 +14,8 @@ from ....module_utils._checks.platform import as_it_will_be
 from ....module_utils._core.errors import InputError
 from ....module_utils._core.findings import skipped
 from ....module_utils._core.pins import Pins
+from ....module_utils._core.versions import find_version
+from ....module_utils._kube.arrival.stages import is_start_up
 from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.settings import LiveSettings
@@ -123,7 +125,8 @@ def agents(
     cluster: ClusterState | None,
     daemonsets: Callable[[], Sequence[DaemonSet]],
 ) -> Agents:
-    name, taints = run.node_name(host) or host, given_taints(host, variables)
+    name = run.node_name(host) or host
+    taints = [each for each in given_taints(host, variables) if not is_start_up(each)]  # those only delay a pod
     return Agents([each for each in (daemonsets() if cluster else ()) if each.lands_on(name, labels, taints)])
 
 
@@ -144,9 +147,11 @@ def unknown_addresses(both: Plans) -> UnknownAddresses:
 
 
 @provides
-def needs(run: Run, _answered: HostFacts, variables: HostVariables, live: LiveSettings | None) -> Needs:
+def needs(run: Run, facts: HostFacts, variables: HostVariables, live: LiveSettings | None) -> Needs:
     live = live or LiveSettings()
-    return needs_for(variables, run.kubespray, run.inventory, live) if run.kubespray else kubeadm_needs(live)
+    if run.kubespray:
+        return needs_for(variables, run.kubespray, run.inventory, live, facts.os_release)
+    return kubeadm_needs(live, find_version(facts.platform.programs.get("kubelet", "")) if facts.platform else None)
 
 
 @provides

@@ -14,6 +14,8 @@ from ..._plan.rehearsal.model import HostRehearsal, Rehearsal
 from ..._plan.rehearsal.record import installs_system_packages
 from .rehearsal import validates
 
+_COMMANDS = ("command", "shell")
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -22,6 +24,8 @@ class LeftOut:
     packages: bool = False
     files: bool = False
     assertions: bool = False
+    images: bool = False
+    """Neither kubespray pulls any, nor the kubelet, as the host does not join."""
 
 
 @provides
@@ -30,11 +34,18 @@ def left_out(whole: Callable[[], Rehearsal], own: Callable[[], HostRehearsal]) -
     if not tag_options() or whole().stopped or own().not_followed:
         raise MissingError
     may_run = [place for place, runs in own().trace if runs]
-    # A fork may fetch its files in a way that is not known here.
-    has_download_role = any("roles/download/" in place.file for place, _runs in own().trace)
+
+    def has(role: str) -> bool:
+        """A fork may do its work in a way that is not known here."""
+        return any(f"roles/{role}/" in place.file for place, _runs in own().trace)
+
+    def runs_no_command(role: str) -> bool:
+        return has(role) and not any(f"roles/{role}/" in each.file for each in may_run if each.module in _COMMANDS)
+
     return LeftOut(
         tag_options(),
         packages=not any(map(installs_system_packages, may_run)),
-        files=has_download_role and not any(each.module == "get_url" for each in may_run),
+        files=has("download") and not any(each.module == "get_url" for each in may_run),
         assertions=not any(validates(each) and "preinstall" in each.file for each in may_run),
+        images=runs_no_command("download") and runs_no_command("kubernetes/kubeadm"),
     )

@@ -18,6 +18,7 @@ from .source import Source, Task, arguments, trees, uses
 ASSERTING_FILES = ("validate_inventory/tasks/main.y*ml", "kubernetes/preinstall/tasks/*verify-settings.y*ml")
 
 _JOIN = "kubernetes/kubeadm/tasks/main.yml"
+_BOOTSTRAP = "bootstrap?os/tasks"
 _NO_PROXY = "*/tasks/no_proxy.yml"
 _CONTAINERD = "container-engine/containerd/templates"
 
@@ -137,15 +138,21 @@ class Features:
         )
         return [options for task in tasks if isinstance(options := arguments(task, "apt", "package"), Mapping)]
 
-    def sets_dnf_proxy(self, distribution: str) -> bool:
-        """It does so in the bootstrap of a distribution, and some releases have none for these."""
-        name = {"Rocky": "rocky", "AlmaLinux": "almalinux", "Amazon": "amzn"}.get(distribution, "")
-        own = uses(self._source.tasks(f"bootstrap?os/tasks/{name}.yml"))
-        includes = (
-            str(arguments(task, "import_tasks")) for task in self._source.tasks(f"bootstrap?os/tasks/{name}.yml")
+    @cached_property
+    def installs_packages_after_resolver(self) -> bool:
+        return not self._source.files("system_packages/tasks/main.yml")
+
+    def sets_dnf_proxy(self, system_id: str) -> bool:
+        """It does so in a distribution's bootstrap, which it finds by the ID in os-release. Some have none."""
+        lines = {f"'ID={system_id}'", f"'ID=\"{system_id}\"'"}
+        chosen = (task for task in self._source.tasks(f"{_BOOTSTRAP}/main.yml") if lines & uses(task))
+        return any(map(self._sets_proxy, (f"{system_id}.yml", *(arguments(task, "include_tasks") for task in chosen))))
+
+    def _sets_proxy(self, file: str | None) -> bool:
+        return bool(file) and any(
+            "http_proxy" in uses(arguments(task, "ini_file")) or self._sets_proxy(arguments(task, "import_tasks"))
+            for task in self._source.tasks(f"{_BOOTSTRAP}/{file}")
         )
-        by_condition = f"'ID=\"{name}\"'" in uses(self._source.tasks("bootstrap?os/tasks/main.yml"))
-        return not name or "http_proxy" in own or "centos.yml" in includes or (by_condition and name != "amzn")
 
     @cached_property
     def apt_index_lifetime(self) -> float | None:
@@ -168,6 +175,12 @@ class Features:
     @cached_property
     def rewrites_kube_proxy_server(self) -> bool:
         return any({"configmap", "kube-proxy", "replace"} <= command for command in self._join_commands)
+
+    @cached_property
+    def delegates_token(self) -> bool:
+        """Whether a task of the new host makes the token on the control plane, and so with the new host's bin_dir."""
+        commands = (str(arguments(task, "command")) for task in self._source.tasks(_JOIN) if "delegate_to" in task)
+        return any("bin_dir" in uses(each) and {"token", "create"} <= set(each.split()) for each in commands)
 
     @cached_property
     def _join_commands(self) -> list[set[str]]:
@@ -195,6 +208,12 @@ class Features:
     def registers_taints(self) -> bool:
         """Whether node_taints go to the kubelet's command line, and not to kubectl."""
         return "node_taints" in uses(self._source.text("kubernetes/node/templates/kubelet.env*"))
+
+    @cached_property
+    def passes_over_odd_taints(self) -> bool:
+        """Whether a node_taints that is no list is ignored. Ansible works a loop out before its condition."""
+        loops = [task.get("loop") for task in self._source.tasks("kubernetes/node-taint/tasks/main.yml")]
+        return not (self.registers_taints or "node_taints" in uses(loops))
 
     @cached_property
     def cilium_identities(self) -> str:

@@ -38,17 +38,27 @@ _IMAGE_DIRECTORIES = {"containerd": "containerd_storage_dir", "crio": "crio_root
 _MANAGERS = {"Debian": Manager.APT, "RedHat": Manager.DNF}
 
 
-def needs_for(variables: HostVariables, kubespray: Kubespray, inventory: Inventory, live: LiveSettings) -> Needs:
-    """`variables` include the host's facts."""
+def needs_for(
+    variables: HostVariables, kubespray: Kubespray, inventory: Inventory, live: LiveSettings, os_release: str
+) -> Needs:
+    """`variables` include the host's facts, and `os_release` is the text of that file."""
     for role in ("kubernetes/preinstall", "kubernetes/node"):
         files = (kubespray.path / "roles" / role / "vars" / f"{name}.yml" for name in _os_names(variables))
         if found := next((file for file in files if file.is_file()), None):
             variables = inventory.including(variables, found)
     variables = variables.over({"main_access_ip": ""})  # the package table only asks whether a task has set it
-    return variables.once((needs_for, kubespray, live.dns_addresses), lambda: _needs(variables, kubespray, live))
+    system_id = _system_id(os_release)
+    key = needs_for, kubespray, live.dns_addresses, system_id
+    return variables.once(key, lambda: _needs(variables, kubespray, live, system_id))
 
 
-def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -> Needs:
+def _system_id(os_release: str) -> str:
+    """As kubespray reads it. Anything but a plain name leads to none of its files."""
+    found = (line.removeprefix("ID=").replace('"', "") for line in os_release.splitlines() if line.startswith("ID="))
+    return next((each for each in found if each.replace("-", "_").isidentifier()), "")
+
+
+def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings, system_id: str) -> Needs:
     config_dir, cert_dir = directories_of(variables)
     replaces_runtime = variables.installs_runtime and not _immutable(variables)
     units = ("kubelet", *(["containerd"] if replaces_runtime and variables.container_manager == "containerd" else []))
@@ -59,8 +69,8 @@ def _needs(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -
         directories=tuple(_directories(variables, config_dir)),
         eviction=_eviction(variables),
         ports=tuple(_ports(variables)),
-        dns=_dns(variables, live),
-        packages=_packages(variables, kubespray),
+        dns=_dns(variables, kubespray, live),
+        packages=_packages(variables, kubespray, system_id),
         ignored_preflight_errors=ignored_preflight_errors(variables, kubespray),
         sole_runtime=variables.container_manager if replaces_runtime else "",
         own_runtime="" if variables.installs_runtime else variables.container_manager,
@@ -168,7 +178,7 @@ def _ports(variables: HostVariables) -> Iterator[Port]:
         yield Port(53, "node-local DNS", variables.nodelocaldns_ip, vital=False)
 
 
-def _dns(variables: HostVariables, live: LiveSettings) -> DnsNeeds:
+def _dns(variables: HostVariables, kubespray: Kubespray, live: LiveSettings) -> DnsNeeds:
     mode = variables.dns_mode or "none"
     on_its_own = mode in ("coredns", "coredns_dual") and not variables.upstream_dns_servers
     rewritten = mode != "none" and variables.resolvconf_mode == "host_resolvconf"
@@ -181,10 +191,11 @@ def _dns(variables: HostVariables, live: LiveSettings) -> DnsNeeds:
         forwards_to_host=on_its_own and not given_servers,
         cluster_servers=() if given_servers else (*live.dns_addresses, *node_local),
         gets_servers=given_servers,
+        gets_servers_for_packages=given_servers and kubespray.features.installs_packages_after_resolver,
     )
 
 
-def _packages(variables: HostVariables, kubespray: Kubespray) -> PackageQuestion | None:
+def _packages(variables: HostVariables, kubespray: Kubespray, system_id: str) -> PackageQuestion | None:
     manager = _MANAGERS.get(variables.ansible_os_family)
     features = kubespray.features
     if manager is None or not features.package_options or _immutable(variables):
@@ -201,7 +212,7 @@ def _packages(variables: HostVariables, kubespray: Kubespray) -> PackageQuestion
         "" if amazon else variables.ansible_distribution_major_version,
         sets_proxy=manager is Manager.DNF
         and not variables.skip_http_proxy_on_os_packages
-        and features.sets_dnf_proxy(variables.ansible_distribution),
+        and features.sets_dnf_proxy(system_id),
     )
 
 

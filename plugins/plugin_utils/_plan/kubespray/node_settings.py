@@ -34,7 +34,9 @@ def bad_entries(variables: HostVariables, kubespray: Kubespray) -> Iterator[BadE
         if why := next(filter(None, map(_bad_label, _words(text))), ""):
             yield BadEntry("node_labels", text, why)
     if taints and not isinstance(taints, list):
-        yield BadEntry("node_taints", str(taints), "it is not a list", is_refused=False)
+        yield BadEntry(
+            "node_taints", str(taints), "it is not a list", is_refused=not kubespray.features.passes_over_odd_taints
+        )
     for text in map(str, taints if isinstance(taints, list) else ()):
         words = text.split(",") if kubespray.features.registers_taints else _words(text)
         if why := next(filter(None, map(_bad_taint, words)), ""):

@@ -164,7 +164,7 @@ class HostVariables(Variables):
     main_access_ip = _Variable(_text)
     node_labels = _Variable(_as_given)
     node_taints = _Variable(_as_given)
-    nvidia_accelerator_enabled = _Variable(_truth)
+    nvidia_accelerator_enabled = _Variable(_flag)
     nvidia_gpu_nodes = _Variable(_as_given)
 
     # The host

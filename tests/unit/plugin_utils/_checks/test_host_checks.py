@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from ansible_collections.scaleguard.kube.plugins.module_utils._core.versions import Version
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.failures import Cause, Failure
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.settings import LiveSettings
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.tokens import ClusterInfo
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.clock import Clock
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.host.facts import HostFacts
@@ -21,7 +23,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.clock
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.dns import dns, local_proxy
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.identity import identity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.leftovers import leftovers
-from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.packages import packages
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.packages import added_repositories, packages
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.ports import ports
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.runtime import own_runtime
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.storage import storage
@@ -50,6 +52,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.needs import
     Port,
     SystemNeeds,
     Use,
+    kubeadm_needs,
 )
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._plan.rehearsal.model import Rendered
 from tests.lab.certificates import DAY, NOW, certificate
@@ -108,6 +111,7 @@ def test_system(needs, host, distribution, expected):
         ("/kubelet", {"free": 12 * GIB}, {"nodefs.available": "20Gi"}, "fail disk_pressure"),
         ("/images", {"free": GIB, "size": 2 * GIB}, None, "warn little_space"),
         ("/kubelet", {"free_inodes": 9000}, None, "fail disk_pressure"),
+        ("/images", {"free_inodes": 30000}, None, "fail disk_pressure"),
         ("/images", {"free_inodes": 3}, None, "fail no_inodes"),
         ("/images", {"inodes": 0, "free_inodes": 0}, None, "pass"),
     ],
@@ -312,6 +316,34 @@ def test_packages_that_cannot_be_had(found, coming, expected):
     assert said(packages(seen, Rendered(early_repositories=frozenset(coming)))) == expected
 
 
+@pytest.mark.parametrize(
+    ("dns", "own", "added"),
+    [
+        (DnsNeeds(), "fail dns", "fail dns"),
+        (DnsNeeds(gets_servers=True), "fail dns", "warn dns"),
+        (DnsNeeds(gets_servers=True, gets_servers_for_packages=True), "warn dns", "warn dns"),
+    ],
+)
+def test_a_repository_that_only_kubesprays_name_servers_may_know(dns, own, added):
+    sources = (Source("main", failure=Failure(Cause.DNS, "mirror.lan", "does not resolve")),)
+    assert said(packages(Packages(("socat",), sources=sources), needs=Needs(dns=dns))) == own
+    assert said(added_repositories(sources, Needs(dns=dns))) == added
+
+
+@pytest.mark.parametrize(
+    ("minor", "given", "merges", "expected"),
+    [
+        (29, {}, False, None),
+        (30, {}, False, "5%"),
+        (33, {"memory.available": "1Gi"}, False, None),
+        (33, {"memory.available": "1Gi"}, True, "5%"),
+    ],
+)
+def test_a_plain_join_keeps_the_default_thresholds_of_its_kubelet(minor, given, merges, expected):
+    needs = kubeadm_needs(LiveSettings(eviction=given, merges_eviction=merges), Version(1, minor))
+    assert needs.eviction.get("imagefs.inodesFree") == expected
+
+
 def test_packages_that_a_tag_leaves_out():
     findings = packages(Packages(("socat",)), None, LeftOut("--skip-tags system-packages", packages=True))
     assert said(findings) == "skip left_out, warn missing"
@@ -370,7 +402,24 @@ def test_a_drop_in_that_replaces_the_command_of_a_unit(units, program, exists, e
     ],
 )
 def test_a_containerd_without_cri_matters_where_it_stays_and_is_used(own, found, expected):
-    assert said(own_runtime(Needs(own_runtime=own), System(containerd_disables_cri=True), found)) == expected
+    host = System(modules={"overlay": ModuleState.PRESENT}, containerd_disables_cri=True)
+    assert said(own_runtime(Needs(own_runtime=own), host, found)) == expected
+
+
+@pytest.mark.parametrize(
+    ("needs", "snapshotter", "expected"),
+    [
+        (Needs(own_runtime="containerd"), "overlayfs", "fail module_disabled"),
+        (Needs(own_runtime="containerd"), "zfs", ""),
+        (Needs(own_runtime="containerd"), "", "warn module_disabled"),
+        (Needs(own_runtime="crio"), "overlayfs", "warn module_disabled"),
+        (Needs(sole_runtime="docker"), "overlayfs", "warn module_disabled"),
+        (Needs(sole_runtime="containerd"), "overlayfs", ""),
+    ],
+)
+def test_the_overlay_module_of_a_runtime_whose_files_kubespray_does_not_write(needs, snapshotter, expected):
+    host = System(modules={"overlay": ModuleState.DISABLED}, containerd_snapshotter=snapshotter)
+    assert said(own_runtime(needs, host, Leftovers())) == expected
 
 
 def test_the_kubelet_needs_the_kernel_log():

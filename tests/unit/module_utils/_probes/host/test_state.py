@@ -88,6 +88,7 @@ def test_system(host):
         "cpus": 2,
         "containerd_disables_cri": False,
         "has_kernel_log": False,
+        "containerd_snapshotter": "overlayfs",
     }
 
 
