@@ -64,7 +64,9 @@ def _groups(members: list[str], images: Mapping[str, Image], nodes: Mapping[str,
 
     def image_for(peer: str, usual: Image) -> Image:
         is_there = any(name == usual.name or name.endswith(f"/{usual.name}") for name in nodes[peer].images)
-        return usual if is_there or not usual.is_chosen else _with_shell(nodes[peer].images) or usual
+        # A node lists only its 50 largest images, so it may well have the usual one too.
+        fit = [name for name in nodes[peer].images if _has_busybox(name)]
+        return usual if is_there or not usual.is_chosen else _with_shell(fit) or usual
 
     def merit(peer: str) -> tuple[bool, bool, str]:
         must_pull = image_for(peer, images[members[0]]).name not in nodes[peer].images
@@ -106,8 +108,12 @@ def _local_proxy(api: Api, node: str) -> Image | None:
 
 def _with_shell(names: Sequence[str]) -> Image | None:
     known = [name for name in names if _program(name) in (*_WITH_BUSYBOX, *_WITH_SHELL)]
-    best = min(known, key=lambda name: _program(name) in _WITH_SHELL and "alpine" not in name, default=None)
+    best = min(known, key=lambda name: not _has_busybox(name), default=None)
     return Image(best, is_chosen=True) if best else None
+
+
+def _has_busybox(image: str) -> bool:
+    return _program(image) in _WITH_BUSYBOX or (_program(image) in _WITH_SHELL and "alpine" in image)
 
 
 def _pause(names: Iterable[str]) -> Image | None:

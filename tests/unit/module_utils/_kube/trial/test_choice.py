@@ -58,6 +58,13 @@ def test_peers_are_working_old_nodes_and_best_those_that_have_the_image():
     assert {peer: group.images[peer].name for peer in group.peers} == {"7": "m/busybox:1", "6": ALPINE}
 
 
+def test_a_peer_does_not_take_an_nginx_that_may_lack_busybox():
+    (group,) = chosen(
+        [node("1", NGINX), node("2", "m/bitnami/nginx:1"), node("3", ALPINE), node("new", ALPINE)], ["new"]
+    )[1]
+    assert {peer: group.images[peer].name for peer in group.peers} == {"3": ALPINE, "1": ALPINE}
+
+
 @pytest.mark.parametrize("old", [0, 1, 40])
 @pytest.mark.parametrize("count", [2, GROUP + 1, 200])
 def test_the_pods_and_calls_grow_in_step_with_the_new_nodes(old, count):
