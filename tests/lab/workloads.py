@@ -32,6 +32,11 @@ def deployment(name: str, spec: Object, replicas: int = 1) -> Object:
     return controller("Deployment", name, spec, replicas)
 
 
+def job(name: str, **spec: object) -> Object:
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(restartPolicy="Never")}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": {"template": template, **spec}}
+
+
 def budget(name: str, app: str, **spec: object) -> Object:
     own = {"selector": {"matchLabels": {"app": app}}, **spec}
     return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": own}

@@ -103,15 +103,19 @@ class DaemonSet:
         )
 
 
+def tolerations_of(spec: Object) -> Tuple[Toleration, ...]:
+    return tuple(
+        Toleration(each.get("key", ""), each.get("operator", "Equal"), each.get("value", ""), each.get("effect", ""))
+        for each in spec.get("tolerations", ())
+    )
+
+
 def daemonset_from(item: Object, accounts_with_secrets: Iterable[Tuple[str, str]] = ()) -> DaemonSet:
     namespace, pod = item["metadata"]["namespace"], item["spec"]["template"]["spec"]
     account = pod.get("serviceAccountName", "default")
     required = pod.get("affinity", {}).get("nodeAffinity", {}).get("requiredDuringSchedulingIgnoredDuringExecution", {})
     containers = (*pod.get("initContainers", ()), *pod["containers"])
-    given = (
-        Toleration(each.get("key", ""), each.get("operator", "Equal"), each.get("value", ""), each.get("effect", ""))
-        for each in pod.get("tolerations", ())
-    )
+    given = tolerations_of(pod)
     return DaemonSet(
         namespace=namespace,
         name=item["metadata"]["name"],

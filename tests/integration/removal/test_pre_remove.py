@@ -102,22 +102,28 @@ def test_a_webhook_is_asked_by_a_dry_run_and_its_words_stay_text(site):
 def test_data_and_room_of_two_nodes_together(site):
     site.cluster.api.request("PATCH", "/api/v1/nodes/w3", {"metadata": {"labels": {ZONE: "c"}}})
     disk, local = {"csi": {"driver": "disk.test", "volumeHandle": "1"}}, {"local": {"path": "/data"}}
-    once = {
-        "backoffLimit": 0,
-        "template": {"metadata": {"labels": {"app": "once"}}, "spec": pod_spec(restartPolicy="Never")},
-    }
+    db = controller("StatefulSet", "db", pod_spec())
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    db["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
+    disruptions = {"onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     site.deploy(deployment("big", pod_spec(cpu="2500m")), on="w2")
     site.deploy(
         *workloads.volume("own", site.namespace, local, workloads.node_choice(HOSTNAME, "w3")),
         *workloads.volume("unused", site.namespace, local, workloads.node_choice(HOSTNAME, "w2")),
         *workloads.volume("stays", site.namespace, local, workloads.node_choice(HOSTNAME, "w1")),
         *workloads.volume("zonal", site.namespace, disk, workloads.node_choice(ZONE, "c")),
-        controller("StatefulSet", "db", pod_spec(volumes=workloads.claiming("own"))),
+        *workloads.volume("data-db-0", site.namespace, local, workloads.node_choice(HOSTNAME, "w3")),
+        db,
+        deployment("wiki", pod_spec(volumes=workloads.claiming("own"))),
         deployment("large", pod_spec(cpu="2500m")),
         deployment("cache", pod_spec(volumes=[{"name": "files", "emptyDir": {}}])),
         deployment("other-scheduler", pod_spec(schedulerName="volcano", nodeName="w3")),
         workloads.pod("bare", pod_spec()),
-        {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"}, "spec": once},
+        workloads.job("once", backoffLimit=0),
+        workloads.job("pair", parallelism=2, backoffLimit=1),
+        workloads.job("retried", backoffLimit=1),
+        workloads.job("excused", backoffLimit=0, podFailurePolicy={"rules": [{"action": "Ignore", **disruptions}]}),
+        workloads.job("strict", podFailurePolicy={"rules": [{"action": "FailJob", **disruptions}]}),
         on="w3",
     )
 
@@ -129,18 +135,51 @@ def test_data_and_room_of_two_nodes_together(site):
         ("zonal", "warn last_in_zone"),
         ("cache", "warn empty_dir"),
         ("bare", "warn no_controller"),
-        ("once", "warn job_fails"),
+        ("data-db-0", "fail local_volume"),
+        *((name, "warn job_fails") for name in ("once", "pair", "strict")),
     }, run.output
     room = said(site, report, "remove.capacity")
     assert room - {("big", "fail no_room"), ("large", "fail no_room")} == {
         ("db", "fail no_node"),
+        ("wiki", "fail no_node"),
         ("other-scheduler", "warn undecided"),
     }
-    assert len(room) == 3
+    assert len(room) == 4
 
-    site.cluster.kubectl("delete", "pvc", "--wait=false", "-n", site.namespace, "own")
+    site.cluster.kubectl("delete", "pvc", "--wait=false", "-n", site.namespace, "own", "data-db-0")
     _run, report = site.pre_remove("w3")
-    assert report.verdict == "warn"
+    assert [(each["subject"], each["cause"]) for each in report.findings if each["status"] == "fail"] == [
+        (f"{site.namespace}/wiki", "claim_deleted")
+    ]
+
+
+def test_only_a_pod_that_an_operator_has_tied_to_the_node_is_undecided(site):
+    site.cluster.api.request("PATCH", "/api/v1/nodes/w3", {"metadata": {"labels": {"pool": "db"}}})
+    # The garbage collector leaves alone what belongs to a kind that it does not know.
+    owner = {"apiVersion": "operator.test/v1", "kind": "Set", "uid": "1", "controller": True}
+
+    def kept(name, spec):
+        return workloads.pod(name, spec, ownerReferences=[{**owner, "name": name}])
+
+    per_node = deployment("per-node", pod_spec(nodeSelector={HOSTNAME: "w3"}))
+    per_node["metadata"]["ownerReferences"] = [{**owner, "name": "storage"}]
+    by_affinity = {"nodeAffinity": {workloads.REQUIRED: workloads.node_choice(HOSTNAME, "w3")}}
+    site.deploy(
+        per_node,
+        deployment("by-user", pod_spec(nodeSelector={HOSTNAME: "w3"})),
+        kept("by-name", pod_spec(nodeName="w3")),
+        kept("by-affinity", pod_spec(affinity=by_affinity)),
+        kept("by-pool", pod_spec(nodeSelector={"pool": "db"})),
+        kept("free", pod_spec()),
+        on="w3",
+    )
+
+    run, report = site.pre_remove("w3")
+
+    assert said(site, report, "remove.capacity") == {
+        *((name, "warn undecided") for name in ("per-node", "by-name", "by-affinity")),
+        *((name, "fail no_node") for name in ("by-user", "by-pool")),
+    }, run.output
 
 
 def test_a_dead_node_gets_the_variables_to_set(site, dead):

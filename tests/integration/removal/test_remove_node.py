@@ -92,6 +92,31 @@ def test_what_remains_and_what_does_not_come_back(site):
     assert run.exit_code == 2
 
 
+def test_a_dead_node_whose_pods_kubernetes_has_evicted_already(site):
+    site.cluster.api.request("PATCH", "/api/v1/nodes/w3", {"metadata": {"labels": {"pool": "db"}}})
+    owner = {"apiVersion": "operator.test/v1", "kind": "Set", "name": "broker", "uid": "1", "controller": True}
+    in_pool = pod_spec(nodeSelector={"pool": "db"})
+    broker = pod("broker-0", in_pool, ownerReferences=[owner])
+    site.deploy(deployment("stuck", in_pool), deployment("moved", pod_spec()), broker, on="w3")
+    site.lose_kubelet("w3")
+    site.cluster.kubectl("cordon", "w3")
+    site.cluster.kubectl("delete", "pods", "--all", "--wait=false", "-n", site.namespace)
+    wait_until(lambda: (len(site.pods()), len(site.pods("spec.nodeName="))) == (5, 1), "the replacements")
+    dead = "reset_nodes=false allow_ungraceful_removal=true drain_grace_period=0"
+
+    run, report = site.remove_node(
+        "w3", "-e", f"{dead} scaleguard_warn_only=remove.capacity scaleguard_ready_timeout=1"
+    )
+
+    def named(check):
+        own = (each for each in report.of(check) if each["cause"] in ("no_node", "workload_not_ready"))
+        return {each["subject"].partition("/")[2] for each in own}
+
+    assert (run.exit_code, named("remove.capacity"), named("remove.gone")) == (2, *[{"stuck", "broker"}] * 2), (
+        run.output
+    )
+
+
 def test_drop_hosts_removes_only_the_host_that_passed(site):
     site.deploy(deployment("web", pod_spec()), budget("web", "web", minAvailable=1), on="w3")
 

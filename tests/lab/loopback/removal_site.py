@@ -77,7 +77,8 @@ class RemovalSite:
         self._cordon(others, is_cordoned=False)
 
     def settle(self) -> None:
-        wanted = sum(each.get("spec", {}).get("replicas", each["kind"] in ("Pod", "Job")) for each in self._made)
+        specs = ((each.get("spec", {}), each["kind"] in ("Pod", "Job")) for each in self._made)
+        wanted = sum(spec.get("replicas", spec.get("parallelism", is_one)) for spec, is_one in specs)
 
         def is_settled() -> bool:
             pods = self.pods()

@@ -46,9 +46,9 @@ class LeavingPod:
     """Whether the drain passes over it, as a static pod or a DaemonSet's."""
     finished: bool = False
     ends_job: bool = False
-    """Whether its eviction is the failure that takes its Job over the backoffLimit."""
+    """Whether the evictions of its Job's pods make that Job fail."""
     moves: bool = False
-    """Whether its controller has yet to make a replacement."""
+    """Whether its controller has yet to make a replacement, or has made one that got no node."""
     ready: bool = False
     overdue: Optional[float] = None
     """If it is being deleted: the seconds since it should have been gone."""
@@ -64,6 +64,9 @@ class LeavingPod:
     """With their namespace."""
     doubt: str = ""
     """Why kube-scheduler's filters may not tell where its replacement goes."""
+    tied_by: str = ""
+    """The kind of the operator's object that has tied it to this very node."""
+    ignores_cordon: bool = False
 
     @property
     def subject(self) -> str:

@@ -5,9 +5,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from typing import Any, Callable, Dict, Iterable, Sequence, Tuple, TypeVar
+from itertools import compress
+from typing import Any, Callable, Dict, Iterable, Iterator, Sequence, Tuple, TypeVar
 
 from ..._core.concurrency import side_by_side
 from ..._core.durations import spoken
@@ -15,15 +17,16 @@ from ..api import Api, ApiError, Object, server_version
 from ..nodes import Node, node_from
 from ..scheduling.census import Census, Target
 from ..scheduling.demand import Demand, demand_from
-from ..scheduling.placement import Placements, place
+from ..scheduling.placement import Fit, Placement, Placements, place
 from ..scheduling.selectors import Labels
+from ..scheduling.usage import has_finished
 from ..tokens import read_cluster_info
 from . import model
 from .evictions import read_budgets, try_evictions
 from .model import Attachment, LeavingPod, RemovalQuestion, RemovalState
-from .pods import leaving_pod
-from .volumes import Volumes, read_attachments
-from .workloads import find_workload, name_of, owner_of
+from .pods import fixed_claims, is_tied, leaving_pod
+from .volumes import Volumes, is_gone_for_good, read_attachments
+from .workloads import find_workload, is_built_in, name_of, owner_of, workload_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -69,7 +72,11 @@ class _Reader:
         owners = list(dict.fromkeys(filter(None, map(owner_of, items))))
         self._controllers = dict(zip(owners, self._each(partial(find_workload, api), owners)))
         self._items = {name_of(pod): pod for pod in items}
-        self.pods = {name_of(pod): leaving_pod(pod, self._controller_of(pod), api.now()) for pod in items}
+        active = Counter(
+            owner_of(pod) for pod in items if not (has_finished(pod) or "deletionTimestamp" in pod["metadata"])
+        )
+        self.pods = {name_of(pod): self._leaving_pod(pod, active[owner_of(pod)]) for pod in items}
+        self.pods.update({pod.name: replace(pod, moves=True) for pod in self._replaced_in_vain()})
         self.evicted = [pod for pod in items if not self.pods[name_of(pod)].stays]
 
     @cached_property
@@ -87,18 +94,56 @@ class _Reader:
             item = self._items[pod.name]
             template = (self._controller_of(item) or {}).get("spec", {}).get("template", {})
             volumes = [self.volumes.by_claim[claim] for claim in pod.claims if claim in self.volumes.by_claim]
-            return item, demand_from(item, volumes, template.get("spec", {}).get("nodeName", ""), namespaces)
+            pinned_to = pod.node if pod.tied_by else template.get("spec", {}).get("nodeName", "")
+            return item, demand_from(item, volumes, pinned_to, namespaces)
 
-        moving = {name: demand(pod) for name, pod in self.pods.items() if pod.moves}
+        stranded = self._without_claim()
+        moving = {name: demand(pod) for name, pod in self.pods.items() if pod.moves and name not in stranded}
         if not moving:
-            return Placements()
+            return Placements(stranded)
         census = Census(self._targets, moving, namespaces)
         for pod in api.items("/api/v1/pods", limit=500):
             census.count(pod)
         if any(self.pods[name].claims for name in moving):
             for csi_node in api.items("/apis/storage.k8s.io/v1/csinodes"):
                 census.limit_volumes(csi_node, self._attachments[1])
-        return place(census)
+        placed = place(census)
+        return replace(placed, pods={**placed.pods, **stranded})
+
+    def _leaving_pod(self, item: Object, evicted: int) -> LeavingPod:
+        pod = leaving_pod(item, self._controller_of(item), self._api.now(), evicted)
+        if not (pod.workload and pod.moves and is_tied(item)):
+            return pod
+        # Rook, for one, keeps a Deployment for each node.
+        above = find_workload(self._api, pod.workload) if pod.workload.kind == "Deployment" else None
+        keeper = owner_of(above) if above else pod.workload
+        return replace(pod, tied_by=keeper.kind) if keeper and not is_built_in(keeper) else pod
+
+    def _replaced_in_vain(self) -> Iterator[LeavingPod]:
+        """Kubernetes evicts a dead node's pods after 5 minutes. One whose replacement got no node stands for that."""
+        dead = {node.name for node in self.nodes if node.silent}
+        evicted = [
+            pod
+            for pod in self.pods.values()
+            if pod.node in dead
+            and pod.overdue is not None
+            and pod.workload
+            and not (pod.moves or pod.stays or pod.finished)
+        ]
+        unbound = self._pods_on("") if evicted else []
+        waiting = Counter(workload_of(item) for item in unbound if not has_finished(item))
+        for pod in evicted:
+            if waiting[pod.workload]:
+                waiting[pod.workload] -= 1
+                yield pod
+
+    def _without_claim(self) -> Dict[str, Placement]:
+        controllers = {name: self._controller_of(self._items[name]) for name, pod in self.pods.items() if pod.moves}
+        needed = {name: fixed_claims(controller or {}) for name, controller in controllers.items()}
+        claims = sorted({claim for own in needed.values() for claim in own})
+        gone = set(compress(claims, self._each(partial(is_gone_for_good, self._api), claims)))
+        lost = {name: gone.intersection(own) for name, own in needed.items()}
+        return {name: Placement(Fit.NO_NODE, lost_claim=min(own)) for name, own in lost.items() if own}
 
     @cached_property
     def _attachments(self) -> Any:

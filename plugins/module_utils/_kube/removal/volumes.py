@@ -12,10 +12,11 @@ from ..._core.excerpts import quoted
 from ..api import Api, Object
 from ..scheduling.census import Target
 from ..scheduling.demand import volume_from
+from ..scheduling.selectors import HOSTNAME
 from .model import Attachment, LeavingPod, LocalVolume
+from .workloads import owner_of
 
 ATTACHMENTS = "/apis/storage.k8s.io/v1/volumeattachments"
-_HOSTNAME = "kubernetes.io/hostname"
 
 
 class Volumes:
@@ -54,7 +55,7 @@ class Volumes:
                 yield LocalVolume(volume.name, claim, nodes, "released_volume")
             return
         self.claims[volume.name] = claim
-        if (is_lost or on_disk) and self._is_given_up(spec["claimRef"]):
+        if (is_lost or on_disk) and self._is_given_up(claim):
             return
         self.by_claim[claim] = item
         if is_lost:
@@ -62,14 +63,22 @@ class Volumes:
         elif on_disk:
             yield LocalVolume(volume.name, claim, tuple(dict.fromkeys(self._users[claim])), "host_path")
 
-    def _is_given_up(self, reference: Object) -> bool:
-        claim = self._api.find(
-            f"/api/v1/namespaces/{reference.get('namespace', '')}/persistentvolumeclaims/{reference['name']}"
-        )
+    def _is_given_up(self, name: str) -> bool:
+        claim = _find_claim(self._api, name)
         if claim is None or "deletionTimestamp" in claim["metadata"]:
             return True
         # The claim of an ephemeral volume goes with its pod.
         return any(each["kind"] == "Pod" for each in claim["metadata"].get("ownerReferences", ()))
+
+
+def is_gone_for_good(api: Api, name: str) -> bool:
+    """Whether the claim is deleted, and has no operator that may make it again."""
+    claim = _find_claim(api, name)
+    return claim is None or ("deletionTimestamp" in claim["metadata"] and not owner_of(claim))
+
+
+def _find_claim(api: Api, name: str) -> Object | None:
+    return api.find("/api/v1/namespaces/{}/persistentvolumeclaims/{}".format(*name.split("/")))
 
 
 def read_attachments(api: Api, nodes: Sequence[str]) -> tuple[list[Attachment], Counter[tuple[str, str]]]:
@@ -87,4 +96,4 @@ def read_attachments(api: Api, nodes: Sequence[str]) -> tuple[list[Attachment], 
 
 
 def _named(name: str) -> Target:
-    return Target({"metadata": {"name": name, "labels": {_HOSTNAME: name}}}, is_leaving=True)
+    return Target({"metadata": {"name": name, "labels": {HOSTNAME: name}}}, is_leaving=True)

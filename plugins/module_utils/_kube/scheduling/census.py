@@ -16,9 +16,9 @@ from .demand import ATTACHED, ZONE_LABELS, Demand, Group, NodeRules, Volume
 from .selectors import Labels, Namespaces, PodTerm, chooses, terms_from
 from .usage import Port, amounts, has_finished, ports_of, requests_of
 
-NOT_CHOSEN = "not matched by its nodeSelector, node affinity or nodeName"
+_NOT_CHOSEN = "not matched by its nodeSelector, node affinity or nodeName"
 _Pairs = Tuple[Tuple[str, str], ...]
-_CORDON = Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
+CORDON = Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
 
 
 class Load:
@@ -42,7 +42,7 @@ class Target:
         self.labels: Labels = {**item["metadata"].get("labels", {}), NODE_NAME: self.name}
         self.is_leaving, self.is_ready = is_leaving, is_ready(item)
         taints = (Taint(each["key"], each.get("value", ""), each["effect"]) for each in spec.get("taints", ()))
-        cordon = [_CORDON] if is_leaving or spec.get("unschedulable") else []
+        cordon = [CORDON] if is_leaving or spec.get("unschedulable") else []
         self._taints = (*cordon, *(each for each in taints if each.effect != "PreferNoSchedule"))
         self.allocatable = amounts(item.get("status", {}).get("allocatable", {}))
         self.loads: dict[int, Load] = defaultdict(Load)
@@ -62,13 +62,13 @@ class Target:
     def refusal(self, rules: NodeRules) -> str:
         """Why the pod cannot run here, whatever else does; empty if it can."""
         if not self.is_chosen(rules):
-            return NOT_CHOSEN
+            return _NOT_CHOSEN
         if volume := next((each for each in rules.volumes if not self.reaches(each)), None):
             return f"no access to the volume {volume.name}"
         if not self.is_ready:
             return "not Ready"
         taint = self.untolerated(rules)
-        return "" if taint is None else "cordoned" if taint == _CORDON else f"taint {taint}"
+        return "" if taint is None else "cordoned" if taint == CORDON else f"taint {taint}"
 
 
 class Census:

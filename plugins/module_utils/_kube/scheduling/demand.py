@@ -9,7 +9,7 @@ from collections import Counter
 from typing import FrozenSet, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from ..api import Object
-from ..daemonsets import NODE_NAME, Requirement, Toleration
+from ..daemonsets import NODE_NAME, Requirement, Toleration, tolerations_of
 from .selectors import REQUIRED, Namespaces, NodeChoice, PodTerm, choice_from, equal_to, selector_from, terms_from
 from .usage import Port, ports_of, requests_of
 
@@ -74,16 +74,13 @@ class Demand(NamedTuple):
 
 
 def demand_from(pod: Object, volumes: Sequence[Object], pinned_to: str, namespaces: Namespaces) -> Demand:
-    """`volumes` are the PersistentVolumes that its replacement will use, and `pinned_to` its template's nodeName."""
+    """`volumes` are the PersistentVolumes that its replacement will use, and `pinned_to` the node that it names."""
     spec = pod["spec"]
     affinity = spec.get("affinity", {}).get("nodeAffinity", {}).get(REQUIRED)
     selector = equal_to({**spec.get("nodeSelector", {}), **({NODE_NAME: pinned_to} if pinned_to else {})})
     rules = NodeRules(
         (*([(selector,)] if selector else ()), *([choice_from(affinity)] if affinity is not None else ())),
-        tuple(
-            Toleration(each.get("key", ""), each.get("operator", ""), each.get("value", ""), each.get("effect", ""))
-            for each in spec.get("tolerations", ())
-        ),
+        tolerations_of(spec),
         tuple(each for each in map(volume_from, volumes) if each.choices or each.zones),
     )
     attached = Counter(ATTACHED + each["spec"]["csi"]["driver"] for each in volumes if "csi" in each["spec"])

@@ -49,6 +49,8 @@ class Placement:
     """How many nodes refuse the pod for each reason."""
     waits_for_deletion: bool = False
     """Whether its topology spread holds it back for as long as the cordoned Node exists."""
+    lost_claim: str = ""
+    """One that it needs on any node, and that will be gone."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ NodeChoice = Tuple[Tuple[Requirement, ...], ...]
 Namespaces = Callable[[], Mapping[str, Labels]]
 """The labels of each namespace, which are read only if a selector needs them."""
 
+HOSTNAME = "kubernetes.io/hostname"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 

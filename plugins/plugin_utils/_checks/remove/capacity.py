@@ -10,8 +10,6 @@ from collections.abc import Iterator, Sequence
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import counted
 from ....module_utils._kube.removal.model import LeavingPod, LocalVolume
-from ....module_utils._kube.removal.workloads import is_built_in
-from ....module_utils._kube.scheduling.census import NOT_CHOSEN
 from ....module_utils._kube.scheduling.placement import Fit, Placement, Placements
 from ..._engine.checks import check, part_of
 from ..._inputs.pre_remove.cluster import Leaving
@@ -53,7 +51,11 @@ def _workload(pods: list[LeavingPod], placements: Placements, lost: dict[str, st
         status, seen, fix = _FITS.get(fit, (Status.WARN, "would fit by kube-scheduler's usual rules", ""))
         message = f"{named(own)} {seen}{_refusals(placements.pods[first.name])}"
         volume = next((lost[claim] for claim in first.claims if claim in lost), "")
-        if (doubt := _doubt(first, placements.pods[first.name])) and not volume:
+        if claim := placements.pods[first.name].lost_claim:
+            message = f"{named(own)} would get no node: the claim {claim} is deleted, and nothing makes it again"
+            fix = "scale the workload to 0, so that the claim goes; then create the claim again, and scale back"
+            yield problem(Status.FAIL, "claim_deleted", message, fix=fix, subject=first.subject, pods=names)
+        elif (doubt := _doubt(first)) and not volume:
             message, fix = f"{message}; but {doubt}", "see for yourself that another node can take it"
             yield problem(Status.WARN, Fit.UNDECIDED.value, message, fix=fix, subject=first.subject, pods=names)
         else:
@@ -61,11 +63,9 @@ def _workload(pods: list[LeavingPod], placements: Placements, lost: dict[str, st
             yield problem(status, fit.value, message, fix=fix, subject=first.subject, root=root, pods=names)
 
 
-def _doubt(pod: LeavingPod, placement: Placement) -> str:
-    """An operator often ties a pod to its node, and ties the next one to another."""
-    if pod.workload and not is_built_in(pod.workload) and list(placement.refusals) == [NOT_CHOSEN]:
-        return f"its {pod.workload.kind} may make the next pod differently"
-    return pod.doubt
+def _doubt(pod: LeavingPod) -> str:
+    """An operator that ties a pod to its node often ties the next one to another, or makes none."""
+    return f"its {pod.tied_by} may make the next pod differently" if pod.tied_by else pod.doubt
 
 
 def _refusals(placement: Placement) -> str:

@@ -25,7 +25,10 @@ _VOLUMES = {
     "local_volume": (
         Status.FAIL,
         "exists only on {nodes}",
-        "copy the data to another volume; once it is not needed, `kubectl delete pvc --wait=false {claim}`",
+        (
+            "copy the data to another volume; once it is not needed, `kubectl delete pvc --wait=false {claim}`. "
+            "Create the claim again, unless a StatefulSet's template or an operator does"
+        ),
     ),
     "last_in_zone": (
         Status.WARN,
@@ -76,7 +79,7 @@ def _pods(subject: str, pods: list[LeavingPod]) -> Iterator[Finding]:
         fix = f"save it with `kubectl get pod -o yaml {in_namespace(subject)}`, and create it again afterwards"
         yield problem(Status.WARN, "no_controller", message, fix=fix, subject=subject, pods=names)
     if pods[0].ends_job:
-        message = f"the eviction of {named(pods)} counts as a failure, and that Job has no retry left"
+        message = f"the eviction of {named(pods)} counts as a failure, and that Job has too few retries left"
         fix = "wait until the Job has finished, or run it again afterwards"
         yield problem(Status.WARN, "job_fails", message, fix=fix, subject=subject, pods=names)
     if scratch := list(dict.fromkeys(name for pod in pods for name in pod.scratch)):

@@ -24,6 +24,11 @@ from ..._plan.kubespray.removal import Drain
 from ._budgets import Eviction, judge_budget
 from ._wording import FOR_A_DEAD_HOST, by_workload, in_namespace, named
 
+_OVERDUE, _STUCK = 60, 300
+"""The seconds after its grace period at which a pod that still exists is a warning, and a failure."""
+_FORCED_DETACH, _LOOKS_AGAIN = 360, 3
+"""Kubernetes waits that many seconds for a dead node. Kubespray looks that often, after each drain_grace_period."""
+
 
 @check(
     "remove.drain",
@@ -140,6 +145,13 @@ def _ending(leaving: Leaving, pods: list[LeavingPod], plan: Drain) -> Iterator[F
             message = f"the deletion of {named(held)} {seen} by the finalizer {some(held[0].finalizers)}"
             fix = f"see that its controller runs, or take it off: `kubectl edit pod {in_namespace(held[0].name)}`"
             yield problem(Status.FAIL if is_stuck else Status.WARN, "finalizer", message, fix=fix, subject=subject)
+        elif node.ready and plan.grace != 0 and (late := [pod for pod in own if (pod.overdue or 0) > _OVERDUE]):
+            seconds = max(pod.overdue or 0 for pod in late)
+            message = f"{named(late)} should have ended {spoken(seconds)} ago, and the kubelet has not ended it"
+            force = f"kubectl delete pod --force --grace-period=0 {in_namespace(late[0].name)}"
+            fix = f"the kubelet's log says why; once its containers have stopped, `{force}`"
+            status = Status.FAIL if seconds > _STUCK else Status.WARN
+            yield problem(status, "terminating", message, fix=fix, subject=subject)
     for own in () if node.silent else by_workload(running).values():
         yield from _grace(own, plan)
 
@@ -163,19 +175,30 @@ def volumes_detach(leaving: Leaving | None, plan: Drain, attachments: Sequence[A
     """After the drain, kubespray waits until no volume is attached to the node."""
     if leaving is None:
         return
-    for each in (each for each in attachments if each.node == leaving.node.name):
-        waits = f"remove-node.yml waits for the volume {each.volume} to be detached"
-        users = [] if plan.may_fail else [pod for pod in leaving.pods if pod.stays and each.claim in pod.claims]
-        if users:
-            message = f"{waits}, and would fail: the drain does not evict {named(users)}, which uses it"
-            fix = "take that pod off the node first, or add -e allow_ungraceful_removal=true"
-            yield problem(Status.FAIL, "volume_attached", message, fix=fix, subject=each.volume)
-        elif each.error and not plan.may_fail:
-            fix = "repair the CSI driver, or add -e allow_ungraceful_removal=true"
-            message = f"{waits}, and that has failed: {each.error}"
-            yield problem(Status.WARN, "volume_attached", message, fix=fix, subject=each.volume)
-        elif leaving.node.silent and OUT_OF_SERVICE not in leaving.node.taints:
-            message = f"the volume {each.volume} is detached from a dead node only after 6 minutes, and its pod waits"
-            taint = f"kubectl taint node {each.node} {OUT_OF_SERVICE}=nodeshutdown:NoExecute"
-            fix = f"if the machine is off, `{taint}`; or add -e scaleguard_ready_timeout=600"
-            yield problem(Status.WARN, "volume_attached", message, fix=fix, subject=each.volume)
+    for each in attachments:
+        if each.node == leaving.node.name and (found := _attached(each, leaving, plan)):
+            status, message, fix = found
+            yield problem(status, "volume_attached", message, fix=fix, subject=each.volume)
+
+
+def _attached(attachment: Attachment, leaving: Leaving, plan: Drain) -> tuple[Status, str, str] | None:
+    """The status, the message and the fix."""
+    node, volume = leaving.node, attachment.volume
+    waits = f"remove-node.yml waits for the volume {volume} to be detached"
+    ungraceful = "or add -e allow_ungraceful_removal=true"
+    users = [] if plan.may_fail else [pod for pod in leaving.pods if attachment.claim in pod.claims]
+    if staying := [pod for pod in users if pod.stays]:
+        message = f"{waits}, and would fail: the drain does not evict {named(staying)}, which uses it"
+        return Status.FAIL, message, f"take that pod off the node first, {ungraceful}"
+    if attachment.error and not plan.may_fail:
+        return Status.WARN, f"{waits}, and that has failed: {attachment.error}", f"repair the CSI driver, {ungraceful}"
+    if node.silent and OUT_OF_SERVICE not in node.taints:
+        seen = f"the volume {volume} is detached from a dead node only after 6 minutes"
+        taint = f"if the machine is off, `kubectl taint node {node.name} {OUT_OF_SERVICE}=nodeshutdown:NoExecute`"
+        if users and _LOOKS_AGAIN * (plan.grace or 0) < _FORCED_DETACH:
+            return Status.FAIL, f"{seen}, and remove-node.yml would fail before that", f"{taint}; {ungraceful}"
+        return Status.WARN, f"{seen}, and its pod waits", f"{taint}; or add -e scaleguard_ready_timeout=600"
+    if returning := [pod for pod in users if pod.moves and pod.ignores_cordon and not node.silent]:
+        message = f"{waits}, but the replacement of {named(returning)} tolerates the cordon, and may come back"
+        return Status.WARN, message, f"take that toleration out, {ungraceful}"
+    return None

@@ -11,7 +11,6 @@ from typing import NewType
 from ....module_utils._kube.removal.model import LeavingPod, RemovalState, Workload
 from ....module_utils._kube.removal.remains import RemainsQuestion, Standing, read_remains
 from ....module_utils._kube.removal.workloads import is_built_in
-from ....module_utils._kube.scheduling.placement import Fit
 from ....module_utils._kube.state import PATIENCE
 from ..._ansible.controller import roles_path
 from ..._ansible.terminal import can_prompt
@@ -73,7 +72,7 @@ def _displaced(run: Run, state: RemovalState, removed: Sequence[RemovedHost]) ->
     silent, hosts = {node.name for node in state.nodes if node.silent}, {each.node: each.host for each in removed}
     moving: dict[Workload, list[LeavingPod]] = {}
     for pod in state.pods:
-        if pod.workload and pod.moves and (pod.ready or pod.node in silent) and not _belongs_to_node(pod, state):
+        if pod.workload and pod.moves and (pod.ready or pod.node in silent) and not _belongs_to_node(pod):
             moving.setdefault(pod.workload, []).append(pod)
     if not moving:
         return ()
@@ -87,7 +86,6 @@ def _displaced(run: Run, state: RemovalState, removed: Sequence[RemovedHost]) ->
     )
 
 
-def _belongs_to_node(pod: LeavingPod, state: RemovalState) -> bool:
-    """As an operator's agent does, which it runs on each node and ties to that one."""
-    placement = state.placements.pods.get(pod.name)
-    return bool(pod.workload and not is_built_in(pod.workload) and placement and placement.fit is Fit.NO_NODE)
+def _belongs_to_node(pod: LeavingPod) -> bool:
+    """As an operator's agent does. Where that is a Deployment, it shows afterwards whether it is still wanted."""
+    return bool(pod.tied_by and pod.workload and not is_built_in(pod.workload))

@@ -77,6 +77,10 @@ def drained(node=LIVE, pods=(POD,), plan=PLAN, budget=None, refused=(), placemen
         (Node("w3"), {}, {}, "warn not_ready"),
         (LIVE, {"finalizers": ("a/b",)}, {}, "warn finalizer"),
         (LIVE, {"finalizers": ("a/b",), "overdue": 3600}, {}, "fail finalizer"),
+        (LIVE, {"overdue": 5}, {}, "pass"),
+        (LIVE, {"overdue": 100}, {}, "warn terminating"),
+        (LIVE, {"overdue": 3600}, {}, "fail terminating"),
+        (LIVE, {"overdue": 3600}, {"grace_text": "0"}, "pass"),
         (LIVE, {"grace": 3600}, {}, "warn grace_cut"),
         (LIVE, {"grace": 3600}, {"grace_text": "-1"}, "warn outlasts_timeout"),
         (LIVE, {}, {"grace_text": "5"}, "pass"),
@@ -124,6 +128,21 @@ def test_a_volume_that_the_drain_does_not_free(stays, may_fail, expected):
 def test_a_dead_node_keeps_its_volume_for_minutes(taints, expected):
     leaving, attached = Leaving(replace(DEAD, taints=taints), [POD]), [Attachment("pv1", "w3", "shop/data")]
     assert said(drain.volumes_detach(leaving, replace(PLAN, may_fail=True), attached)) == expected
+
+
+@pytest.mark.parametrize(
+    ("node", "pod", "grace", "expected"),
+    [
+        (DEAD, {}, "0", "fail volume_attached"),
+        (DEAD, {}, "300", "warn volume_attached"),
+        (DEAD, {"claims": ()}, "0", "warn volume_attached"),
+        (LIVE, {"ignores_cordon": True}, "300", "warn volume_attached"),
+    ],
+)
+def test_a_volume_that_kubespray_may_wait_for_in_vain(node, pod, grace, expected):
+    leaving = Leaving(node, [replace(POD, **{"claims": ("shop/data",), **pod})])
+    attached = [Attachment("pv1", "w3", "shop/data")]
+    assert said(drain.volumes_detach(leaving, replace(PLAN, grace_text=grace), attached)) == expected
 
 
 def test_the_address_of_a_dead_node_may_belong_to_another_now():
