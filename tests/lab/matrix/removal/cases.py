@@ -5,11 +5,18 @@ from __future__ import annotations
 from tests.lab import workloads
 from tests.lab.departure import Departure
 from tests.lab.hosts import Outage, outages
+from tests.lab.loopback.api import Object
 from tests.lab.matrix.removal.case import Case, Invocation, broken, odd
 from tests.lab.workloads import HOSTNAME, budget, controller, deployment
 
 _DEAD = {"reset_nodes": False, "allow_ungraceful_removal": True}
 _NO_SERVER = {"service": {"namespace": "default", "name": "absent"}}
+
+
+def _local_volume(old: Departure) -> list[Object]:
+    old.host.run("mkdir /data")
+    on_host = workloads.node_choice(HOSTNAME, old.host.name)
+    return workloads.volume(old.namespace, old.namespace, {"local": {"path": "/data"}}, on_host)
 
 
 @broken("remove.drain", "budget", party="faulty")
@@ -80,11 +87,28 @@ def kept_away(old: Departure, _run: Invocation) -> None:
 @broken("remove.data", "local_volume", party="faulty")
 def local_volume(old: Departure, _run: Invocation) -> None:
     """A StatefulSet has a local volume there (not reset)."""
-    old.host.run("mkdir /data")
-    on_host = workloads.node_choice(HOSTNAME, old.host.name)
-    volume = workloads.volume(old.namespace, old.namespace, {"local": {"path": "/data"}}, on_host)
-    old.deploy(*volume, controller("StatefulSet", "db", old.spec(volumes=workloads.claiming(old.namespace))))
+    old.deploy(
+        *_local_volume(old), controller("StatefulSet", "db", old.spec(volumes=workloads.claiming(old.namespace)))
+    )
     old.variables["reset_nodes"] = False
+
+
+@broken("remove.capacity", "claim_deleted", party="faulty")
+def claim_deleted(old: Departure, _run: Invocation) -> None:
+    """A Deployment's claim of a local volume has been deleted (not reset)."""
+    old.deploy(*_local_volume(old), deployment("wiki", old.spec(volumes=workloads.claiming(old.namespace))))
+    old.lab.kubectl("delete", "pvc", "--wait=false", f"--namespace={old.namespace}", old.namespace)
+    old.variables["reset_nodes"] = False
+
+
+@broken("remove.capacity", "no_node", party="faulty")
+def dead_for_long(old: Departure, _run: Invocation) -> None:
+    """The host is off, its pod is being deleted, and the replacement fits nowhere."""
+    old.deploy(deployment("web", old.spec()))
+    old.close_spare()
+    old.power_off()
+    old.lab.kubectl("delete", "pods", "--all", "--wait=false", f"--namespace={old.namespace}")
+    old.variables |= {**_DEAD, "drain_grace_period": 0}
 
 
 @broken("remove.scope", "other_name", party="faulty")
