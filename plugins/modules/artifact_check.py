@@ -86,7 +86,7 @@ options:
             type: dict
             default: {}
   plain_http:
-    description: The registries that speak HTTP without TLS, such as V(mirror.example:5000).
+    description: The registries and mirrors that speak HTTP without TLS, such as V(mirror.example:5000).
     type: list
     elements: str
     default: []

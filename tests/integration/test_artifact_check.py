@@ -134,6 +134,11 @@ def test_its_options_lead_to_a_mirror_and_to_plain_http_and_its_fixes_name_them(
             "no_option": {"images": [f"{own}/pause:3"]},
             "plain": {"images": [f"{own}/pause:3", f"{own}/pause:4"], "plain_http": [own]},
             "mirrored": {"images": ["upstream.test:1/pause:3"], "registry_mirrors": mirrors},
+            "plain_mirror": {
+                "images": ["upstream.test:1/pause:3"],
+                "registry_mirrors": [{"prefix": "upstream.test:1", "mirrors": [{"host": own}]}],
+                "plain_http": [own],
+            },
             "no_login": {"images": [f"{locked}/pause:3"], "plain_http": [locked]},
             "login": {"images": [f"{locked}/pause:3"], "plain_http": [f"http://{locked}/"], "registry_auth": [login]},
             "bad": {"plain_http": [f"http://me:planted@{own}/v2"]},
@@ -150,6 +155,7 @@ def test_its_options_lead_to_a_mirror_and_to_plain_http_and_its_fixes_name_them(
         "no_option": ["tls"],
         "plain": ["", "not_found"],
         "mirrored": [""],
+        "plain_mirror": [""],
         "no_login": ["auth"],
         "login": [""],
     }

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Any, Container, Mapping, Sequence
 
 from ..._core.errors import InputError
 from ..._http.model import Environment, KeyPair, Login
@@ -26,8 +26,8 @@ def runtime_from(
     registries = {name: Registry(name, server=server) for name, server in servers.items()}
     for entry in mirrors:
         prefix = "_default" if entry["prefix"] == "_default" else _registry(entry["prefix"], "registry_mirrors")
-        server = Endpoint(_address(entry["server"])) if entry["server"] else servers.get(prefix)
-        registries[prefix] = Registry(prefix, tuple(map(_mirror, entry["mirrors"])), server)
+        server = Endpoint(_address(entry["server"], servers)) if entry["server"] else servers.get(prefix)
+        registries[prefix] = Registry(prefix, tuple(_mirror(each, servers) for each in entry["mirrors"]), server)
     known = {_registry(each["registry"], "registry_auth"): Login(each["username"], each["password"]) for each in logins}
     return Runtime(
         registries=tuple(registries.values()),
@@ -49,19 +49,20 @@ def _registry(text: str, option: str) -> str:
     return name
 
 
-def _address(text: str) -> str:
-    """As for containerd, HTTPS is meant where there is no scheme."""
-    address = text.strip() if "://" in text else f"https://{text.strip()}"
+def _address(text: str, plain: Container[str]) -> str:
+    """As for containerd, HTTPS is meant where there is no scheme, unless the registry is among `plain`."""
+    scheme = "http" if text.strip().partition("/")[0] in plain else "https"
+    address = text.strip() if "://" in text else f"{scheme}://{text.strip()}"
     if not is_web_url(address):
         raise InputError(f"the option registry_mirrors has '{shown_url(text)}'; expected an http or https URL")
     return address
 
 
-def _mirror(entry: Entry) -> Endpoint:
+def _mirror(entry: Entry, plain: Container[str]) -> Endpoint:
     if any(len(pair) != 2 for pair in entry["client"]):
         raise InputError("client in the option registry_mirrors must list pairs of a certificate's file and its key's")
     return Endpoint(
-        _address(entry["host"]),
+        _address(entry["host"], plain),
         tuple(entry["capabilities"]),
         skip_verify=entry["skip_verify"],
         override_path=entry["override_path"],
