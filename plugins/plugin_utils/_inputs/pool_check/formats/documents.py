@@ -106,6 +106,7 @@ def read_documents(path: str) -> tuple[list[Field], str]:
         raise InputError(f"{path} is a binary plan, or another zip archive; run terraform show -json on it")
     try:
         text = data.decode(encoding := json.detect_encoding(data))
+        text = text[text.find("\n") :] if text.startswith("Bicep CLI ") else text  # az prints it for a .bicepparam
         _refuse_other_forms(path, text)
         is_json = text.lstrip().startswith(("{", "//", "/*"))
         documents = [_load_json(text)] if is_json else _load_yaml(text)

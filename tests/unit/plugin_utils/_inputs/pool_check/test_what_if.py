@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import yaml
 
@@ -27,6 +29,7 @@ CASES = {
     "unchanged, shown once": (what_if(predicted("NoChange", ONE)), []),
     "added inline": (what_if(GROWN), ADDED),
     "as the REST API gives it": ({"status": "Succeeded", "properties": {"changes": [GROWN]}}, ADDED),
+    "after az's notice": (f"Bicep CLI is already installed at '/a/bicep'.\n{json.dumps(what_if(GROWN))}", ADDED),
     "as YAML": (yaml.safe_dump(what_if(GROWN)), ADDED),
     "reordered": (what_if(predicted("Modify", TWO, TWO[::-1])), []),
     "own resource": (what_if(pool("Create", after=2), SAME), []),
