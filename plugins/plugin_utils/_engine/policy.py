@@ -52,9 +52,15 @@ def unmatched_entries(findings: Sequence[Finding], settings: Callable[[str | Non
             for entry in (entry for entry in singles(selection) if is_of(entry, finding.check)):
                 seen[PREFIX + name, entry].append(finding)
     for (name, entry), own_findings in seen.items():
-        in_doubt = any(each.status is Status.UNKNOWN and not each.subject for each in own_findings)
+        if any(matches(entry, each) for each in own_findings):
+            continue
+        unmade = [each for each in own_findings if each.status is Status.UNKNOWN and not each.subject]
         made = [each for each in own_findings if each.status is not Status.SKIP]
-        if made and not in_doubt and not any(matches(entry, each) for each in own_findings):
+        if meant := next((each for each in unmade if entry.partition(":")[2] in each.hosts), None):
+            message = f"{name} has '{entry}', which does not accept a check that could not be made"
+            fix = f"correct that; or put {meant.check} alone into {name}, in that host's variables"
+            yield INPUT.own(problem(Status.WARN, _UNMATCHED, message, fix=fix, subject=entry))
+        elif made and not unmade:
             problems = [each for each in made if each.status is not Status.PASS]
             others = {f"{each.check}:{subject_of(each)}" for each in problems if subject_of(each)}
             fix = "take it out if it is no longer needed" + (f"; or {nearest(entry, others)}" if others else "")

@@ -88,3 +88,9 @@ def test_an_entry_is_pointed_out_only_where_its_check_was_made_and_lacks_the_sub
 def test_a_bad_entry_is_refused(entry, error):
     _settings, (refusal,) = read_settings(Variables(DataLoader(), {"scaleguard_skip": [entry]}))
     assert error in refusal
+
+
+def test_a_host_does_not_accept_a_check_that_could_not_be_made_and_is_told_so():
+    settings, unmade = read(warn_only=["node.network:w1"]), Finding("node.network", Status.UNKNOWN, hosts=("w1",))
+    (told,) = unmatched_entries([unmade], lambda _host: settings)
+    assert (ruled_by(unmade, settings), "could not be made" in told.message) == ((unmade, True), True)
