@@ -67,4 +67,5 @@
       vars:
         __scaleguard_before: "{{ __scaleguard_gate.before }}"
         __scaleguard_workers: "{{ __scaleguard_gate.workers }}"
+        __scaleguard_new: "{{ __scaleguard_gate.new }}"
         __scaleguard_quarantined: "{{ __scaleguard_gate.kubelets | list }}"

@@ -48,7 +48,7 @@ _MOST_BLAMED = 250
 
 
 class ActionModule(ActionBase):
-    _VALID_ARGS = frozenset({"name", "before", "workers", "quarantined"})
+    _VALID_ARGS = frozenset({"name", "before", "workers", "new", "quarantined"})
     _requires_connection = False
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:

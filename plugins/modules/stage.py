@@ -24,6 +24,10 @@ options:
     description: For V(post_scale), the workers that V(scale) let through.
     type: list
     elements: str
+  new:
+    description: For V(post_scale), those of the workers that had not joined, or were reinstalled.
+    type: list
+    elements: str
   quarantined:
     description: For V(post_scale), the workers whose kubelets V(scale) told to register with the taint.
     type: list

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.lab.collection import collections_path
+from tests.lab.loopback.kubelets import readiness
 from tests.lab.loopback.process import reserved_port
 from tests.lab.loopback.site import ABOUT_THIS_MACHINE
 from tests.lab.process import wait_until
@@ -90,6 +91,27 @@ def test_a_checkout_scales_with_a_stale_cache_and_a_site_s_findings(operator, wi
     assert "Nothing was changed" not in run.stdout
     # The bed's nodes have no image, and a test that cannot be made only warns.
     assert ("node.smoke", "warn", "no_known_image") in operator.report("scale").problems
+
+
+@pytest.mark.parametrize(
+    ("was", "result", "smoke"),
+    [("True", "had joined before, and is Ready; no pod was tried", "skip"), ("Unknown", "added", "warn")],
+)
+def test_without_a_limit_pods_are_tried_on_a_reinstalled_host_alone(operator, will_join, cluster, was, result, smoke):
+    operator.site.workers = {"worker6": {}}
+    operator.site.variables["scaleguard_skip"] = [*LEFT_OUT, "inventory.mixed_change"]
+    cluster.api.request("PATCH", "/api/v1/nodes/worker6/status", {"status": readiness(was)})
+    patch = ["patch", "node", "worker6", "--subresource=status", f"--patch={json.dumps({'status': readiness('True')})}"]
+    joining = {"command": {"argv": [f"{cluster.bin}/kubectl", f"--kubeconfig={cluster.admin_conf}", *patch]}}
+    (operator.checkout / "scale.yml").write_text(
+        json.dumps([{"hosts": "worker6", "gather_facts": False, "tasks": [joining]}])
+    )
+
+    run = operator.run()
+
+    assert (run.exit_code, f"worker6  {result}" in run.stdout) == (0, True), run.output
+    assert operator.report("scale").statuses("node.smoke") == {smoke}
+    assert ("--limit worker6 -e scaleguard_smoke_image=auto" in run.stdout) is (result == "added")
 
 
 def test_stop_holds_back_every_host_whatever_the_tags(operator):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ...module_utils._kube.daemonsets import DaemonSet
 from ...module_utils._kube.settings import is_in_subnets
-from ...module_utils._probes.host.tunnels import Tunnel
+from ...module_utils._probes.host.tunnels import WIREGUARD, Tunnel
 
 AGENTS = {
     "calico": "calico-node",
@@ -37,7 +37,7 @@ def live_plugins(daemonsets: Iterable[DaemonSet]) -> set[str]:
     return {plugin for plugin, agent in AGENTS.items() if any(re.fullmatch(agent, name) for name in names)}
 
 
-def pod_plugin(daemonsets: Iterable[DaemonSet], tunnels: Iterable[Tunnel], pod_subnets: Sequence[str]) -> PodPlugin:
+def pod_plugin(daemonsets: Iterable[DaemonSet], tunnels: Sequence[Tunnel], pod_subnets: Sequence[str]) -> PodPlugin:
     """`tunnels` are those of a node, which may have others that are nothing to do with pods."""
     names = live_plugins(daemonsets)
 
@@ -47,4 +47,6 @@ def pod_plugin(daemonsets: Iterable[DaemonSet], tunnels: Iterable[Tunnel], pod_s
         )
         return is_named or any(is_in_subnets(address, pod_subnets) for address in tunnel.addresses)
 
-    return PodPlugin(names, tuple(filter(is_of_pods, tunnels)))
+    # Where WireGuard carries the traffic, the other tunnel's device still exists.
+    encrypted = tuple(each for each in tunnels if each.device in WIREGUARD)
+    return PodPlugin(names, encrypted or tuple(filter(is_of_pods, tunnels)))

@@ -10,7 +10,7 @@ SSH arguments, and -e options other than files and `scaleguard_` variables.
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._ansible.controller import OPTION_DEFAULTS
@@ -38,12 +38,14 @@ _OPTIONS = {
 _SSH_ARGUMENTS = ("ssh_common_args", "ssh_extra_args", "scp_extra_args", "sftp_extra_args")
 
 
-def post_scale_command(option: Callable[[str], Any]) -> str:
-    """Of `-e` it repeats files and our own variables only, as any other may be a secret. So may SSH arguments."""
+def post_scale_command(option: Callable[[str], Any], new: Sequence[str] = (), *, tries_pods: bool = False) -> str:
+    """`new` is the limit of a run that has none. `tries_pods` is for one that has tried them by default."""
     words = ["ansible-playbook", "scaleguard.kube.post_scale", *(flag for name, flag in _FLAGS.items() if option(name))]
     for name, flag in _OPTIONS.items():
         values = [option(name)] if isinstance(option(name), str) else option(name) or ()
         words += [word for value in values if value != OPTION_DEFAULTS.get(name) for word in (flag, str(value))]
+    words += ["--limit", ",".join(new)] if new and not option("subset") else []
+    words += ["-e", f"{PREFIX}smoke_image=auto"] if tries_pods else []
     given = [str(each) for each in option("extra_vars") or ()]
     shown = [each for each in given if each.startswith("@") or all(_is_ours(word) for word in each.split())]
     words += [word for each in shown for word in ("-e", each)]

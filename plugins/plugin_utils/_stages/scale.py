@@ -41,15 +41,18 @@ def hand_over(
     if run.check_mode:
         say("With --check, scale.yml and post_scale are left out.\n")
         return stats(report, after_gate(whole))
+    workers, old = [host for host in run.workers if host not in gate.dropped], joined() or ()
+    new = sorted(set(workers).difference(old))
+    tries_pods = bool(new or run.inventory.limit) and not any(run.settings(host).smoke_image for host in new or workers)
     # A run that is interrupted says nothing more.
-    command = redact(post_scale_command(option), run.workers)
+    command = redact(post_scale_command(option, new, tries_pods=tries_pods), run.workers)
     say(f"Kubespray changes the hosts from here on. If it fails, this tells how far each node got:\n    {command}\n")
-    workers = [host for host in run.workers if host not in gate.dropped]
     return {
-        **stats(report, after_gate(replace(whole, runs_kubespray=True, joined=joined() or (), advice=command))),
+        **stats(report, after_gate(replace(whole, runs_kubespray=True, joined=old, advice=command))),
         "gathered": (peers() or Peers()).gathered,
         "before": to_plain(take_snapshot(run)),
         "workers": workers,
+        "new": new,
         "kubelets": {host: each for host, each in (kubelets() or {}).items() if host not in gate.dropped},
     }
 

@@ -4,6 +4,7 @@
     name: post_scale
     before: "{{ __scaleguard_before | default(omit) }}"
     workers: "{{ __scaleguard_workers | default(omit) }}"
+    new: "{{ __scaleguard_new | default(omit) }}"
     quarantined: "{{ __scaleguard_quarantined | default(omit) }}"
   run_once: true # noqa: run-once[task]
   any_errors_fatal: true

@@ -5,10 +5,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, Collection
 
 from .model import Agent, Arrivals, Decision, Expected, NodeState, Request
+from .quarantine import TAINT_KEY
 
 if TYPE_CHECKING:
     from ..daemonsets import Taint
@@ -73,7 +75,7 @@ def stage_of(name: str, seen: Arrivals, expected: Expected, awaited: Collection[
         for agent in agents_of(state, seen)
     ):
         return Stage.AGENTS
-    if Stage.TAINTED in awaited and any(map(is_start_up, state.taints)):
+    if Stage.TAINTED in awaited and overdue_taints(state, seen):
         return Stage.TAINTED
     serving = seen.request(name, serving=True)
     if Stage.SERVING in awaited and serving and serving.decision in (Decision.PENDING, Decision.APPROVED):
@@ -125,6 +127,22 @@ def is_start_up(taint: Taint) -> bool:
         or taint.key.startswith(_START_UP_PREFIXES)
         or taint.key.endswith("/agent-not-ready")
     )
+
+
+def overdue_taints(state: NodeState, seen: Arrivals) -> list[Taint]:
+    """Its start-up taints, but for those of a DaemonSet that the quarantine holds back."""
+    held = [agent.daemonset for agent in held_back(state, seen)]
+    awaited = [each for daemonset in held for each in daemonset.tolerations if each.key]
+    start_up = filter(is_start_up, state.taints)
+    return [taint for taint in start_up if not any(each.tolerates(taint) for each in awaited)]
+
+
+def held_back(state: NodeState, seen: Arrivals) -> list[Agent]:
+    """The DaemonSets that only the quarantine keeps off the node."""
+    if all(each.key != TAINT_KEY for each in state.taints):
+        return []
+    free = replace(state, taints=tuple(each for each in state.taints if each.key != TAINT_KEY))
+    return [agent for agent in agents_of(free, seen) if not _belongs(agent, state)]
 
 
 def agents_of(state: NodeState, seen: Arrivals) -> list[Agent]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Iterable, Mapping, Sequence
 
-from ..api import Api, ApiError
+from ..api import Api, ApiError, Object
 from ..events import read_warnings
 from ..ipam import read_ipam
 from ..replica import following
@@ -52,7 +52,7 @@ def _run(api: Api, question: TrialQuestion, objects: Objects) -> Trial:
         if not images:
             return trial
         trial = Trial(images=images, swept=objects.sweep())
-        trial = replace(trial, with_dns=any(api.items("/api/v1/namespaces/kube-system/services", **_DNS)))
+        trial = replace(trial, with_dns=any(map(_serves_dns, api.items("/api/v1/namespaces/kube-system/services"))))
         objects.create_job(next(iter(images.values())), question.seconds + CALLING + _AFTERLIFE)
     except ApiError as error:
         return replace(trial, refused=dict.fromkeys(question.images, error.failure))
@@ -75,6 +75,11 @@ def _run(api: Api, question: TrialQuestion, objects: Objects) -> Trial:
         policies=tuple(read_policies(api, labels_of(question.run, "0"))) if has_failed else (),
         lost=objects.lost,
     )
+
+
+def _serves_dns(service: Object) -> bool:
+    """By its port, as CoreDNS from its Helm chart has another name and label."""
+    return any(each["port"] == 53 for each in service["spec"].get("ports", ()))
 
 
 def _smoke(node: str, image: Image, *, with_dns: bool) -> Order:

@@ -13,6 +13,8 @@ from typing import Tuple
 from ..._core.programs import output_or_nothing
 
 _KINDS = ("vxlan", "geneve", "ipip")
+WIREGUARD = {"wireguard.cali": 51820, "cilium_wg0": 51871, "flannel-wg": 51820}
+"""The devices of the network plugins, with their default ports, as `ip` shows none."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ def read_tunnels(timeout: float) -> Tuple[Tunnel, ...]:
 def tunnels_in(listing: str) -> Tuple[Tunnel, ...]:
     tunnels = []
     for link in json.loads(listing):
-        if link.get("linkinfo", {}).get("info_kind") in _KINDS:
+        if link.get("ifname") in WIREGUARD:  # a device that is down is an empty object
+            tunnels.append(Tunnel(link["ifname"], WIREGUARD[link["ifname"]], link["mtu"]))
+        elif link.get("linkinfo", {}).get("info_kind") in _KINDS:
             data = link["linkinfo"].get("info_data", {})
             local = data.get("local") or data.get("local6") or "any"
             addresses = tuple(each["local"] for each in link.get("addr_info", ()) if "local" in each)

@@ -12,7 +12,9 @@ from ....module_utils._core.wording import some
 from ....module_utils._kube.nodes import OUT_OF_SERVICE, Node
 from ..._engine.checks import check, part_of
 from ..._engine.inputs import Host
+from ..._engine.settings import Settings
 from ..._inputs.pre_scale.machines import BlankWithoutPython, KnownMachines, Machine
+from ..._inputs.run import HostSettings
 from ..remove._wording import FOR_A_DEAD_HOST
 
 _MARKS = {
@@ -28,15 +30,15 @@ _MARKS = {
     fix="Give the host its own name or `kube_override_hostname`, and a clone a new machine-id, UUID and MAC address. "
     "Delete the old Node of a rebuilt host.",
 )
-def identity(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
+def identity(machine: Machine, known: KnownMachines, settings: HostSettings) -> Iterator[Finding]:
     return or_else(
         passed("the node name and the machine's identifiers are unique"),
-        _name(machine, known),
+        _name(machine, known, settings),
         _marks(machine, known),
     )
 
 
-def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
+def _name(machine: Machine, known: KnownMachines, settings: Settings) -> Iterator[Finding]:
     name, node = machine.node_name, known.nodes.get(machine.node_name)
     rename = "give each host its own inventory name or kube_override_hostname"
     if len(hosts := known.hosts[name]) > 1:
@@ -48,7 +50,7 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
         fix = f"{rename}; if the host was rebuilt, `kubectl delete node {name}`"
         yield problem(Status.FAIL, "name_taken", message, fix=fix, subject=name)
     elif node and not machine.has_joined:
-        yield _stale(machine.host, node)
+        yield _stale(machine.host, node, settings)
     elif (
         node
         and node.ready
@@ -63,22 +65,24 @@ def _name(machine: Machine, known: KnownMachines) -> Iterator[Finding]:
 
 
 @part_of(identity)
-def stale_without_python(host: Host, blank: BlankWithoutPython) -> Iterator[Finding]:
-    yield _stale(host, blank.node)
+def stale_without_python(host: Host, blank: BlankWithoutPython, settings: HostSettings) -> Iterator[Finding]:
+    yield _stale(host, blank.node, settings)
 
 
-def _stale(host: str, node: Node) -> Finding:
+def _stale(host: str, node: Node, settings: Settings) -> Finding:
     """A kubelet takes over the Node of its name as it is."""
     closed = "cordoned" if node.cordoned else f"tainted {OUT_OF_SERVICE}" if OUT_OF_SERVICE in node.taints else ""
     effect = (
         f"it is {closed}, so no pod would run on the host" if closed else "the host would inherit its labels and pods"
     )
+    effect += ", and could not register in quarantine" if settings.quarantine and not closed else ""
     message = f"the host is blank, but the old Node {node.name} still exists and is not Ready; {effect}"
     fix = (
         f"first run scaleguard.kube.remove_node -e node={host} {FOR_A_DEAD_HOST}, "
         f"or `kubectl delete node {node.name}`; see docs/replace.md"
     )
-    return problem(Status.FAIL if closed else Status.WARN, "stale_node", message, fix=fix, subject=node.name)
+    status = Status.FAIL if closed or settings.quarantine else Status.WARN
+    return problem(status, "stale_node", message, fix=fix, subject=node.name)
 
 
 def _marks(machine: Machine, known: KnownMachines) -> Iterator[Finding]:

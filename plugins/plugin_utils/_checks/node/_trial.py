@@ -10,7 +10,8 @@ Where the test could not be made:
   warns for node.network.
 - No image with BusyBox, or a refused Service: a warning. So a node with no image but pause leaves the quarantine with
   its traffic untried.
-- DNS, Services or large packets that fail on the old nodes too: a warning, but a failure in post_scale with `auto`.
+- DNS, Services, large packets or one address family that fail on the old nodes too: a warning, but a failure in
+  post_scale with `auto`.
 """
 
 from __future__ import annotations

@@ -61,6 +61,11 @@ def network(state: ReadyNode | None, trial: Trial | None, tried: Tried | None, p
 
 
 def _findings(node: str, trial: Trial, plugin: PodPlugin) -> Iterator[Finding]:
+    if family := _lost_everywhere(node, trial.traffic):
+        message = f"pods reach no other node over IPv{family}; so it is between the old nodes too"
+        fix = f"give IPv{family} a tunnel or routes in the network plugin, and allow it in each firewall"
+        yield problem(Status.FAIL, "unreachable", message, fix=fix, whole_cluster=True)
+        trial = replace(trial, traffic=_without(family, trial.traffic))
     traffic = trial.traffic
     peers = [peer for peer in _partners(node, traffic) if traffic.between(node, peer)]
     sound = [peer for peer in peers if all(each.connected for each in traffic.between(peer, peer))]
@@ -77,6 +82,23 @@ def _findings(node: str, trial: Trial, plugin: PodPlugin) -> Iterator[Finding]:
         fine = f"pods reach {some(working)} and back, over {families}, with packets of {calls[0].mtu} bytes"
         others = _of_families(node, working[0], traffic), _of_service(node, working, traffic), _of_dns(node, trial)
         yield from or_else(passed(fine), *others)
+
+
+def _lost_everywhere(node: str, traffic: Traffic) -> int:
+    """The address family that connects no two of the node and its two peers, while those connect by the other; or 0."""
+    if len(peers := traffic.peers.get(node, ())) < 2:
+        return 0
+    old = _calls(peers[0], peers[1], traffic)
+    calls = [*old, *(each for peer in peers for each in _calls(node, peer, traffic))]
+    lost = {each.family for each in old} - {each.family for each in calls if each.connected}
+    return min(lost) if lost and any(each.connected for each in old) else 0
+
+
+def _without(family: int, traffic: Traffic) -> Traffic:
+    addresses = {
+        node: tuple(each for each in own if _family(each) != family) for node, own in traffic.addresses.items()
+    }
+    return replace(traffic, calls=tuple(each for each in traffic.calls if each.family != family), addresses=addresses)
 
 
 def _partners(node: str, traffic: Traffic) -> list[str]:
@@ -97,7 +119,11 @@ def _calls(one: str, other: str, traffic: Traffic) -> list[Call]:
 
 
 def _families(node: str, traffic: Traffic) -> set[int]:
-    return {6 if ":" in address else 4 for address in traffic.addresses.get(node, ())}
+    return set(map(_family, traffic.addresses.get(node, ())))
+
+
+def _family(address: str) -> int:
+    return 6 if ":" in address else 4
 
 
 def _broken_with(node: str, peers: Sequence[str], traffic: Traffic) -> list[str]:

@@ -91,7 +91,11 @@ def _of_trial(node: str, trial: Trial, network: Sequence[Finding]) -> Finding:
     said = "".join((pod.message, *trial.warnings.get(str(pod), ())))
     is_unfit = pod.exit_code == NO_TOOL or '"sh": executable file not found' in said
     if pod.phase == "Succeeded" and image.has_shell:
-        dns = "and resolves its name" if trial.with_dns else "(the cluster has no DNS to try)"
+        dns = (
+            "and resolves its name"
+            if trial.with_dns
+            else "(DNS was not tried, as kube-system has no Service on port 53)"
+        )
         return foreign(pod.address, trial, works=True) or passed(f"a pod starts and reaches the API's Service {dns}")
     if pod.address and ((pod.phase == "Running" and not image.has_shell) or (is_unfit and image.is_chosen)):
         return _started(pod, trial)

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from ....module_utils._core.findings import Finding, Status, passed, problem, skipped
 from ....module_utils._core.versions import find_version
 from ....module_utils._core.wording import some
-from ....module_utils._kube.arrival.model import NodeState
-from ....module_utils._kube.arrival.stages import is_start_up
+from ....module_utils._kube.arrival.model import Arrivals, NodeState
+from ....module_utils._kube.arrival.stages import is_start_up, overdue_taints
 from ..._engine.checks import check
 from ..._inputs.post_scale.expectation import NodeSpec
 from ..._inputs.post_scale.nodes import ReadyFindings, why_not_ready
+from ..._inputs.post_scale.quarantine import Afterwards
 
 
 @check(
@@ -23,9 +24,13 @@ from ..._inputs.post_scale.nodes import ReadyFindings, why_not_ready
     fix="Run scale.yml to its end, or label, taint or uncordon the Node yourself. Correct `kube_version` or `ip`. For "
     "a start-up taint, repair the agent that should remove it.",
 )
-def spec(state: NodeState, wanted: NodeSpec, ready: ReadyFindings) -> Iterator[Finding]:
+def spec(
+    state: NodeState, wanted: NodeSpec, ready: ReadyFindings, seen: Arrivals, lifted: Afterwards | None
+) -> Iterator[Finding]:
+    if lifted:
+        seen, state = lifted.seen, lifted.seen.nodes[state.node.name]
     is_ready = why_not_ready(ready) is None
-    findings = [*_identity(state, wanted), *_marks(state, wanted), *_openness(state, is_ready=is_ready)]
+    findings = [*_identity(state, wanted), *_marks(state, wanted), *_openness(state, seen, is_ready=is_ready)]
     findings += [
         skipped("not_templated", f"{name} was not compared, as it cannot be worked out: {reason}", subject=name)
         for name, reason in wanted.unresolved.items()
@@ -59,10 +64,10 @@ def _marks(state: NodeState, wanted: NodeSpec) -> Iterator[Finding]:
         yield problem(Status.FAIL, "missing_taint", f"the node lacks node_taints {some(taints)}", fix=fix)
 
 
-def _openness(state: NodeState, *, is_ready: bool) -> Iterator[Finding]:
+def _openness(state: NodeState, seen: Arrivals, *, is_ready: bool) -> Iterator[Finding]:
     if state.cordoned:
         yield problem(Status.FAIL, "cordoned", "the node is cordoned", fix=f"kubectl uncordon {state.node.name}")
-    if is_ready and (left := [str(each) for each in state.taints if is_start_up(each)]):
+    if is_ready and (left := [str(each) for each in overdue_taints(state, seen)]):
         fix = (
             "see why the cloud controller does not know the node: its name must be the cloud's name for the machine"
             if any("cloudprovider" in each for each in left)

@@ -79,9 +79,9 @@ def expect(run: Run, before: Snapshot | None, unfit: Collection[str]) -> tuple[E
         return Expected((), settings.node_selector, settings.node_count, settle_time=settings.settle_time), {}
     hosts = {run.node_name(host): host for host in run.workers if host not in unfit}
     if before and not run.inventory.limit:
-        old = set(before.not_ready).union(*before.ready.values())
+        new = set(run.arguments["new"])
         # A run that expects no node fails, and a second run after success must not.
-        hosts = {name: host for name, host in hosts.items() if name not in old} or hosts
+        hosts = {name: host for name, host in hosts.items() if host in new} or hosts
     given = {
         name: run.planner.read(host, lambda it: _address(it, "ip", "ansible_host")) for name, host in hosts.items()
     }

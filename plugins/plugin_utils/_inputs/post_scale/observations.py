@@ -119,12 +119,11 @@ def _quarantine(run: Run, observed: Observations) -> Quarantine:
 
 def _with_trial(run: Run, observed: Observations, seen: Arrivals, ready: list[str], deadline: float) -> Observations:
     # With no limit and no new node, scale expects the whole cluster.
-    before = observed.before
-    old = set(before.not_ready).union(*before.ready.values()) if before and not observed.limit else set()
+    added = set(run.arguments["workers" if observed.limit else "new"] if observed.before else ())
     unasked = frozenset(
         name
         for name in ready
-        if (before and name not in old) or (name in observed.quarantine.wanted and is_tainted(seen.nodes[name]))
+        if observed.hosts.get(name) in added or (name in observed.quarantine.wanted and is_tainted(seen.nodes[name]))
     )
     may_default = not any(run.refused_settings(observed.hosts.values()))
     settings = {name: run.settings(observed.hosts.get(name)) for name in ready}

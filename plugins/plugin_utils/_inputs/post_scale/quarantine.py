@@ -12,7 +12,7 @@ from ....module_utils._core.wording import some
 from ....module_utils._kube.api import Failure
 from ....module_utils._kube.arrival.model import Arrivals, Expected, NodeState
 from ....module_utils._kube.arrival.quarantine import PATIENCE, TAINT_KEY, TaintQuestion, set_taint
-from ....module_utils._kube.arrival.stages import agents_of
+from ....module_utils._kube.arrival.stages import held_back
 from ....module_utils._kube.arrival.use import NodeReadingQuestion, read_node_use
 from ..run import Run
 from .waiting import wait
@@ -62,7 +62,7 @@ def decide(run: Run, held: Quarantine, seen: Arrivals, hosts: Mapping[str, str],
     failures = _set(run, tainted - failed, present=False)
     held = replace(held, is_decided=True, lifted=tainted - failed - set(failures), failures=failures)
     held = _tainted(run, held, escaped)
-    awaited = sorted(name for name in held.lifted if _held_back_any(seen.nodes[name], seen))
+    awaited = sorted(name for name in held.lifted if held_back(seen.nodes[name], seen))
     return _with_agents(run, held, {name: hosts.get(name, name) for name in awaited}) if awaited else held
 
 
@@ -84,11 +84,6 @@ def _set(run: Run, names: Collection[str], *, present: bool) -> Mapping[str, Fai
     seconds = PATIENCE * run.settings().probe_timeout
     answer = run.cluster.ask(set_taint, TaintQuestion(tuple(sorted(names)), present), seconds=seconds)
     return answer.failures if answer else dict.fromkeys(names, run.cluster.last_failure)
-
-
-def _held_back_any(state: NodeState, seen: Arrivals) -> bool:
-    free = replace(state, taints=tuple(each for each in state.taints if each.key != TAINT_KEY))
-    return len(agents_of(free, seen)) > len(agents_of(state, seen))
 
 
 def _with_agents(run: Run, held: Quarantine, hosts: Mapping[str, str]) -> Quarantine:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NewType, cast
 from ....module_utils._core.findings import skipped
 from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._kube.settings import LiveSettings
-from ....module_utils._probes.host.tunnels import Tunnel
+from ....module_utils._probes.host.tunnels import WIREGUARD, Tunnel
 from ....module_utils._probes.overlay import Exchange, ExchangeQuestion, exchange
 from ..._ansible.controller import forks
 from ..._ansible.variables import flag
@@ -81,6 +81,8 @@ def overlay(
     plugin, node = pod_plugin(daemonsets, facts.tunnels, live.pod_subnets), nodes.get(peer.node_name)
     if not plugin.tunnels:
         raise MissingError(skipped("no_tunnel", f"{peer.name} has no VXLAN, Geneve or IP-in-IP tunnel for pods"))
+    if (first := plugin.tunnels[0]).device in WIREGUARD:
+        raise MissingError(skipped("wireguard", f"pods use WireGuard, whose port (usually {first}) is not tried"))
     address = node.addresses[0] if node and node.addresses else ""
     tunnel = next((each for each in plugin.tunnels if each.local in ("", address)), None)
     if not (tunnel and address and peer.link):

@@ -30,6 +30,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.stora
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.host.system import system
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.network.kubelet import kubelet
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.network.mtu import mtu
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._engine.settings import Settings
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.pre_scale.control_plane import (
     ControlPlane,
     KubeletPort,
@@ -203,7 +204,14 @@ def test_ports(listener, has_joined, expected):
 def test_identity(has_joined, other, expected):
     machine = Machine("a", "w1", {"machine_id": "1", "product_uuid": "", "mac": "m"}, ("10.0.0.1",), has_joined)
     known = KnownMachines([machine], [other]) if isinstance(other, Node) else KnownMachines([machine, other], [])
-    assert said(identity(machine, known)) == expected
+    assert said(identity(machine, known, Settings())) == expected
+
+
+def test_a_host_under_a_stale_node_cannot_register_in_quarantine():
+    machine = Machine("a", "w1", {})
+    assert (
+        said(identity(machine, KnownMachines([machine], [Node("w1")]), Settings(quarantine=True))) == "fail stale_node"
+    )
 
 
 @pytest.mark.parametrize(

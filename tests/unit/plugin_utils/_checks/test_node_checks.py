@@ -13,10 +13,11 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.mode
     Decision,
     Lease,
 )
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.quarantine import TAINT
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.stages import Stage
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.use import NodeReadings, NodeUse
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.arrival.wait import WaitQuestion
-from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet, Taint
+from ansible_collections.scaleguard.kube.plugins.module_utils._kube.daemonsets import DaemonSet, Taint, Toleration
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.nodes import Node
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.pods import Pod
 from ansible_collections.scaleguard.kube.plugins.module_utils._kube.snapshot import Snapshot
@@ -33,6 +34,10 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale
     is_hopeless,
 )
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale.observations import Observations
+from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.post_scale.quarantine import (
+    Afterwards,
+    Quarantine,
+)
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._stages.post_scale import STAGE
 from tests.lab.certificates import certificate
 
@@ -103,6 +108,18 @@ def problems(changes):
     return "; ".join(f"{f.status.value} {f.check} {f.cause}" for f in findings if f.cause != "blocked")
 
 
+def in_quarantine(tolerated, **changes):
+    """With the start-up taint GPU, and a DaemonSet that tolerates only the key `tolerated`."""
+    agent = Agent(DaemonSet("gpu", "driver", tolerations=(Toleration(tolerated, "Exists"),)), desired=1, ready=1)
+    return seen(nodes={"w1": replace(STATE, taints=(TAINT, GPU))}, agents={"d": agent}) | changes
+
+
+def lifted(*taints):
+    after = seen(nodes={"w1": replace(STATE, taints=taints)})["seen"]
+    return Quarantine({"w1"}, is_decided=True, lifted={"w1"}, afterwards=Afterwards(after, {}), awaited={"w1"})
+
+
+GPU = Taint("readiness.k8s.io/gpu", "", "NoSchedule")
 ALIAS = replace(STATE, node=replace(NODE, name="ip-10-0-0-6"), heartbeat=NOW)
 CASES = [
     ({}, ""),
@@ -240,3 +257,16 @@ def test_the_checks_behind_a_broken_link_do_not_pass():
 )
 def test_the_wait_ends_when_waiting_can_change_nothing(changes, over):
     assert WaitQuestion(EXPECTED, 1, tuple(Stage)).is_answered(changes["seen"]) is over
+
+
+@pytest.mark.parametrize(
+    ("given", "fails"),
+    [
+        (in_quarantine(GPU.key), False),
+        (in_quarantine("other"), True),
+        (in_quarantine(GPU.key, quarantine=lifted()), False),
+        (in_quarantine(GPU.key, quarantine=lifted(GPU)), True),
+    ],
+)
+def test_a_start_up_taint_whose_agent_the_quarantine_holds_back_is_judged_afterwards(given, fails):
+    assert ("fail node.spec start_up_taint" in problems(given)) is fails

@@ -36,6 +36,7 @@ def test_only_the_tunnels_of_pods_count():
         return {"ifname": name, "mtu": 1450, "linkinfo": info, "addr_info": [{"local": address}] if address else []}
 
     links = [
+        {},
         {"ifname": "lo", "mtu": 65536},
         link("cni0", "bridge", "10.244.1.1"),
         link("evpn100", "vxlan", "192.168.0.1", port=4789),
@@ -45,3 +46,7 @@ def test_only_the_tunnels_of_pods_count():
     ]
     plugin = pod_plugin([DaemonSet("kube-system", "cilium")], tunnels_in(json.dumps(links)), ["10.244.0.0/16"])
     assert [(str(each), each.local) for each in plugin.tunnels] == [("UDP 8473", ""), ("IP protocol 4", "")]
+
+    links += [link("wg0", "wireguard", "10.244.9.1"), link("cilium_wg0", "wireguard")]
+    plugin = pod_plugin([DaemonSet("kube-system", "cilium")], tunnels_in(json.dumps(links)), ["10.244.0.0/16"])
+    assert list(map(str, plugin.tunnels)) == ["UDP 51871"]

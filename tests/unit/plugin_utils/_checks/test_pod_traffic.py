@@ -81,6 +81,12 @@ CASES = [
     (trial(between("b")), "", None),
     (trial(between()), "fail network unreachable", None),
     (trial(lambda call: between("w1")(call) and call.family == 6), "fail network unreachable", None),
+    (trial(lambda call: between()(call) and call.family == 6), "fail network unreachable", "warn network unreachable"),
+    (
+        trial(lambda call: between()(call) and call.family == 6, small=between("w1")),
+        "fail network unreachable; fail network mtu",
+        "warn network unreachable; fail network mtu",
+    ),
     (trial(traffic={"addresses": {**DUAL, "w1": DUAL["w1"][:1]}}), "fail network no_address", None),
     (trial(small=between("w1")), "fail network mtu", None),
     (trial(small=between()), "fail network mtu", "warn network mtu"),

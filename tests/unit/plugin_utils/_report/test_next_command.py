@@ -25,3 +25,9 @@ def test_it_logs_in_the_same_way():
 
 def test_it_leaves_out_what_ansible_filled_in():
     assert post_scale_command({"connection": "ssh", "become_method": "sudo"}.get) == START
+
+
+def test_it_tries_pods_on_the_new_hosts_as_scale_would_have():
+    pods = "-e scaleguard_smoke_image=auto"
+    assert post_scale_command({}.get, ["a", "b"], tries_pods=True) == f"{START} --limit a,b {pods}"
+    assert post_scale_command({"subset": "gpu"}.get, ["a"], tries_pods=True) == f"{START} --limit gpu {pods}"

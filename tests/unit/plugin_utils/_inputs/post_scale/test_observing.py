@@ -17,17 +17,18 @@ from tests.lab.set_ups import SetUp
 
 
 @pytest.mark.parametrize(
-    ("limit", "before", "names"),
+    ("limit", "new", "names"),
     [
-        ((), Snapshot(ready={"v1": ("old",)}), {"new"}),
-        ((), Snapshot(not_ready=("old",)), {"new"}),
-        ((), Snapshot(ready={"v1": ("old", "new")}), {"new", "old"}),
+        ((), ["new"], {"new"}),
+        ((), [], {"new", "old"}),
         ((), None, {"new", "old"}),
-        (("new", "old"), Snapshot(ready={"v1": ("old",)}), {"new", "old"}),
+        (("new", "old"), ["new"], {"new", "old"}),
     ],
 )
-def test_without_a_limit_only_new_nodes_are_expected(tmp_path, limit, before, names):
-    expected, _hosts = expect(SetUp(tmp_path, None, limit=limit).start(), before, ())
+def test_without_a_limit_only_new_nodes_are_expected(tmp_path, limit, new, names):
+    run = SetUp(tmp_path, None, limit=limit).start()
+    run.arguments = {"new": new}
+    expected, _hosts = expect(run, None if new is None else Snapshot(), ())
     assert set(expected.names) == names
 
 
