@@ -93,14 +93,20 @@ releases:
           CNI configuration.
         - post_scale - a network policy that stops the smoke pod is named, and no
           longer taken for a broken node. Ctrl-C removes the pods.
+        - post_scale - cluster DNS is tried also where its Service lacks the label
+          ``k8s-app=kube-dns``.
         - post_scale - for a host with no kubelet it names what stops ``scale.yml``
           before that is installed.
         - post_scale - it quotes no event of an earlier Node of the same name.
         - post_scale - the commands in a fix have the node's name.
         - pre_scale - ``-e scaleguard_images=[]`` and an empty ``nvidia_gpu_nodes``
           were refused.
+        - pre_scale - ``artifact.cache`` fails if the controller's runtime does not
+          answer even root.
         - pre_scale - ``cluster.capacity`` counts only the Calico pools that select
           a host, and ``host.storage`` knows ``imagefs.inodesFree``.
+        - pre_scale - ``cluster.health`` looks for ``kubeadm`` on the first control
+          plane in the new host's ``bin_dir``, where kubespray runs it.
         - pre_scale - ``cluster.health`` warns with ``dns_down`` if no pod of cluster
           DNS is Ready.
         - pre_scale - ``host.leftovers`` fails on a CNI file that sorts before the
@@ -111,6 +117,8 @@ releases:
           and 2.26 install.
         - pre_scale - ``host.runtime`` fails on a snapshotter for which containerd
           2.1 cannot unpack images, and post_scale names that cause.
+        - pre_scale - ``host.runtime`` names a missing ``overlay`` module also for
+          Docker and for a runtime that the host brings.
         - pre_scale - ``host.sysctl`` judges what the host has in ``sysctl_file_path``,
           and ``host.leftovers`` a drop-in that replaces the command of a unit.
         - pre_scale - ``host.system`` accepts a module that only ``/sys/module`` shows,
@@ -124,6 +132,8 @@ releases:
         - pre_scale - ``network.kubelet`` tries the port from every control-plane
           host, and names ``ip`` where the default route may have chosen the wrong
           address.
+        - pre_scale - ``node_taints`` as a text fails on the releases of kubespray
+          that stop at it.
         - pre_scale - a control plane outside the limit gets the paths from ``group_vars/k8s_cluster``,
           also where the inventory does not declare that group.
         - pre_scale - a fix gives a version as this kubespray spells it, and never
@@ -135,6 +145,8 @@ releases:
           and fails if that Node is cordoned.
         - pre_scale - a runtime pinned to ``latest`` gave a false ``version.drift``
           warning.
+        - pre_scale - an API port that is closed at every control plane is shown as
+          one fault.
         - pre_scale - for a switch that kubespray tests without ``| bool``, such as
           ``ignore_assert_errors`` or ``enable_nodelocaldns``, the text ``false``
           counts as true, as it does there.
@@ -150,6 +162,8 @@ releases:
         - pre_scale - skipping ``inventory.scope`` or ``inventory.operation`` no longer
           lets a host pass that was not checked.
         - pre_scale - the ``vars`` and ``vars_files`` of a wrapper playbook are seen.
+        - pre_scale - the images of a DaemonSet that only a start-up taint holds back
+          are tried.
         - pre_scale - two tokens with the same id, as after a typing error in the
           secret, both got the verdict of the first.
         - pre_scale - variables may use all the facts that kubespray gathers, such
@@ -160,6 +174,8 @@ releases:
           were not tried.
         - scale - in a slice of an AWX job, it stops before ``scale.yml`` if the cluster
           has a Node that the slice lacks.
+        - scale - without ``--limit``, a reinstalled host whose old Node still exists
+          is verified as a new one.
       major_changes:
         - pre_remove - the new playbook and role say whether kubespray's ``remove-node.yml``
           would work for the hosts in ``node``, and what would be lost. The checks
@@ -298,6 +314,7 @@ releases:
       - join-watch.yml
       - manual.yml
       - missing-lists.yml
+      - more.yml
       - no-limit.yml
       - pods.yml
       - pools.yml
