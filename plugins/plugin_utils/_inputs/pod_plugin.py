@@ -47,6 +47,7 @@ def pod_plugin(daemonsets: Iterable[DaemonSet], tunnels: Sequence[Tunnel], pod_s
         )
         return is_named or any(is_in_subnets(address, pod_subnets) for address in tunnel.addresses)
 
-    # Where WireGuard carries the traffic, the other tunnel's device still exists.
-    encrypted = tuple(each for each in tunnels if each.device in WIREGUARD)
-    return PodPlugin(names, encrypted or tuple(filter(is_of_pods, tunnels)))
+    encrypted = [each for each in tunnels if each.device in WIREGUARD]
+    plain = [each for each in tunnels if each.device not in WIREGUARD and is_of_pods(each)]
+    # Calico encrypts only between pods. The others leave the plain tunnel unused, or send it through WireGuard.
+    return PodPlugin(names, (*plain, *encrypted) if "calico" in names else tuple(encrypted or plain))

@@ -84,15 +84,16 @@ class WholeRun:
         return HostResult("unfinished", "the run ended before post_scale had judged the node")
 
     def _afterwards(self, host: str, after: Report) -> HostResult:
-        own = [each for each in after.findings if host in each.hosts]
         if after.hosts[host] is not Verdict.FAIL:
-            is_tried = any(each.check == "node.smoke" and each.status is not Status.SKIP for each in own)
+            smoke = (each for each in after.findings if each.check == "node.smoke" and each.status is not Status.SKIP)
+            is_tried = any(host in each.hosts for each in smoke)
             present = (
                 "had joined before, and works" if is_tried else "had joined before, and is Ready; no pod was tried"
             )
             name, text = ("present", present) if host in self.joined else ("added", "added")
             warnings = _causes([each for each in after.findings if each.status is Status.WARN], host)
             return HostResult(name, f"{text}, with warnings: {warnings}" if warnings else text)
+        own = [each for each in after.findings if host in each.hosts]
         failed = {each.check for each in after.blocking if host in each.hosts and each.status is not Status.UNKNOWN}
         held = "; it stays in quarantine" if any(each.evidence.get("tainted") for each in own) else ""
         if "node.registered" in failed:

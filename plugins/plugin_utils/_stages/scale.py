@@ -43,9 +43,12 @@ def hand_over(
         return stats(report, after_gate(whole))
     workers, old = [host for host in run.workers if host not in gate.dropped], joined() or ()
     new = sorted(set(workers).difference(old))
-    tries_pods = bool(new or run.inventory.limit) and not any(run.settings(host).smoke_image for host in new or workers)
+    limit = () if run.settings().node_selector else new  # post_scale takes only one of the two
+    tries_pods = bool(limit or run.inventory.limit) and not any(
+        run.settings(host).smoke_image for host in new or workers
+    )
     # A run that is interrupted says nothing more.
-    command = redact(post_scale_command(option, new, tries_pods=tries_pods), run.workers)
+    command = redact(post_scale_command(option, limit, tries_pods=tries_pods), run.workers)
     say(f"Kubespray changes the hosts from here on. If it fails, this tells how far each node got:\n    {command}\n")
     return {
         **stats(report, after_gate(replace(whole, runs_kubespray=True, joined=old, advice=command))),

@@ -105,6 +105,7 @@ def test_data_and_room_of_two_nodes_together(site):
     db = controller("StatefulSet", "db", pod_spec())
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     db["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
+    signals = {"onExitCodes": {"operator": "In", "values": [137, 143]}}
     disruptions = {"onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     site.deploy(deployment("big", pod_spec(cpu="2500m")), on="w2")
     site.deploy(
@@ -123,6 +124,7 @@ def test_data_and_room_of_two_nodes_together(site):
         workloads.job("pair", parallelism=2, backoffLimit=1),
         workloads.job("retried", backoffLimit=1),
         workloads.job("excused", backoffLimit=0, podFailurePolicy={"rules": [{"action": "Ignore", **disruptions}]}),
+        workloads.job("by-code", backoffLimit=0, podFailurePolicy={"rules": [{"action": "Ignore", **signals}]}),
         workloads.job("strict", podFailurePolicy={"rules": [{"action": "FailJob", **disruptions}]}),
         on="w3",
     )

@@ -109,10 +109,16 @@ def _ends(job: Object, evicted: int) -> bool:
         rule
         for rule in spec.get("podFailurePolicy", {}).get("rules", ())
         if any(each["type"] == "DisruptionTarget" for each in rule.get("onPodConditions") or ())
+        or (rule["action"] == "Ignore" and _matches_a_signal(rule.get("onExitCodes") or {}))
     )
     action = next((rule["action"] for rule in rules), "Count")
     is_too_many = job.get("status", {}).get("failed", 0) + evicted > spec.get("backoffLimit", 6)
     return evicted > 0 and (action == "FailJob" or (action == "Count" and is_too_many))
+
+
+def _matches_a_signal(codes: Object) -> bool:
+    """A container that is ended by SIGTERM or SIGKILL exits with 143 or 137."""
+    return bool(codes) and any((code in codes["values"]) == (codes["operator"] == "In") for code in (137, 143))
 
 
 def _doubt(spec: Object) -> str:

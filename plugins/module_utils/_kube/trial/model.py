@@ -89,6 +89,12 @@ class Traffic:
         return [each for each in self.calls_from(source, Kind.POD) if each.target == target]
 
     @cached_property
+    def families_between_nodes(self) -> set[int]:
+        """Those over which some pod has reached one on another node."""
+        to_pods = (each for each in self.calls if each.kind is Kind.POD and each.source != each.target)
+        return {each.family for each in to_pods if each.connected}
+
+    @cached_property
     def _by_source(self) -> dict[str, list[Call]]:
         calls: dict[str, list[Call]] = {}
         for each in self.calls:

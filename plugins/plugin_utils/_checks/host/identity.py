@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, or_else, passed, problem
 from ....module_utils._core.wording import some
+from ....module_utils._kube.arrival.quarantine import TAINT_KEY
 from ....module_utils._kube.nodes import OUT_OF_SERVICE, Node
 from ..._engine.checks import check, part_of
 from ..._engine.inputs import Host
@@ -75,13 +76,14 @@ def _stale(host: str, node: Node, settings: Settings) -> Finding:
     effect = (
         f"it is {closed}, so no pod would run on the host" if closed else "the host would inherit its labels and pods"
     )
-    effect += ", and could not register in quarantine" if settings.quarantine and not closed else ""
+    escapes = settings.quarantine and TAINT_KEY not in node.taints
+    effect += ", and could not register in quarantine" if escapes and not closed else ""
     message = f"the host is blank, but the old Node {node.name} still exists and is not Ready; {effect}"
     fix = (
         f"first run scaleguard.kube.remove_node -e node={host} {FOR_A_DEAD_HOST}, "
         f"or `kubectl delete node {node.name}`; see docs/replace.md"
     )
-    status = Status.FAIL if closed or settings.quarantine else Status.WARN
+    status = Status.FAIL if closed or escapes else Status.WARN
     return problem(status, "stale_node", message, fix=fix, subject=node.name)
 
 

@@ -12,8 +12,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._core.findings import Finding, Status, passed, problem
+from ....module_utils._probes.host.tunnels import WIREGUARD
 from ..._engine.checks import check
-from ..._inputs.pre_scale.overlay import Crossing, Overlay
+from ..._inputs.pre_scale.overlay import Crossing, Overlay, wireguard_untried
 
 # They accept their tunnel's packets in the host's firewall themselves, and may use none within a subnet.
 _SELF_RELIANT = ("calico", "cilium")
@@ -50,3 +51,4 @@ def overlay(crossing: Crossing, way: Overlay) -> Iterator[Finding]:
     else:
         where = f"from {peer}, which takes none before the join" if crossing.outward is None else f"to and from {peer}"
         yield passed(f"{subject} passes {where}, with packets of {crossing.size} bytes", subject=subject)
+    yield from (wireguard_untried(each) for each in way.plugin.tunnels if each.device in WIREGUARD)

@@ -62,7 +62,7 @@ def network(state: ReadyNode | None, trial: Trial | None, tried: Tried | None, p
 
 def _findings(node: str, trial: Trial, plugin: PodPlugin) -> Iterator[Finding]:
     if family := _lost_everywhere(node, trial.traffic):
-        message = f"pods reach no other node over IPv{family}; so it is between the old nodes too"
+        message = f"pods reach no other node over IPv{family}; so it is between {some(trial.traffic.peers[node])} too"
         fix = f"give IPv{family} a tunnel or routes in the network plugin, and allow it in each firewall"
         yield problem(Status.FAIL, "unreachable", message, fix=fix, whole_cluster=True)
         trial = replace(trial, traffic=_without(family, trial.traffic))
@@ -85,12 +85,11 @@ def _findings(node: str, trial: Trial, plugin: PodPlugin) -> Iterator[Finding]:
 
 
 def _lost_everywhere(node: str, traffic: Traffic) -> int:
-    """The address family that connects no two of the node and its two peers, while those connect by the other; or 0."""
+    """The address family that connects no two nodes of the trial, while the two peers connect by the other; or 0."""
     if len(peers := traffic.peers.get(node, ())) < 2:
         return 0
     old = _calls(peers[0], peers[1], traffic)
-    calls = [*old, *(each for peer in peers for each in _calls(node, peer, traffic))]
-    lost = {each.family for each in old} - {each.family for each in calls if each.connected}
+    lost = {each.family for each in old} - traffic.families_between_nodes
     return min(lost) if lost and any(each.connected for each in old) else 0
 
 

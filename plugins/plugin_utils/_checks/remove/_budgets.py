@@ -42,7 +42,7 @@ class Eviction:
         """Whether a replacement may start while the drain goes on."""
         is_on_dead_node = any(node.name == pod.node and node.silent for node in self.state.nodes)
         waits_for_kubelet = bool(pod.workload and pod.workload.kind == "StatefulSet") and not self.frees_dead_pods
-        is_homeless = self.placement(pod).fit is Fit.NO_NODE and not pod.doubt
+        is_homeless = self.placement(pod).fit is Fit.NO_NODE and not (pod.doubt or pod.tied_by)
         return pod.moves and not is_homeless and not (is_on_dead_node and waits_for_kubelet)
 
 

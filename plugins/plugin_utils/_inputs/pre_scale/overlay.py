@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, NewType, cast
 
-from ....module_utils._core.findings import skipped
+from ....module_utils._core.findings import Finding, skipped
 from ....module_utils._kube.daemonsets import DaemonSet
 from ....module_utils._kube.settings import LiveSettings
 from ....module_utils._probes.host.tunnels import WIREGUARD, Tunnel
@@ -81,10 +81,10 @@ def overlay(
     plugin, node = pod_plugin(daemonsets, facts.tunnels, live.pod_subnets), nodes.get(peer.node_name)
     if not plugin.tunnels:
         raise MissingError(skipped("no_tunnel", f"{peer.name} has no VXLAN, Geneve or IP-in-IP tunnel for pods"))
-    if (first := plugin.tunnels[0]).device in WIREGUARD:
-        raise MissingError(skipped("wireguard", f"pods use WireGuard, whose port (usually {first}) is not tried"))
+    if not (plain := [each for each in plugin.tunnels if each.device not in WIREGUARD]):
+        raise MissingError(wireguard_untried(plugin.tunnels[0]))
     address = node.addresses[0] if node and node.addresses else ""
-    tunnel = next((each for each in plugin.tunnels if each.local in ("", address)), None)
+    tunnel = next((each for each in plain if each.local in ("", address)), None)
     if not (tunnel and address and peer.link):
         raise MissingError(skipped("other_network", f"the tunnel of {peer.name} does not use its node's address"))
     headers = (20 if ip_address(address).version == 4 else 40) + (30 if tunnel.port else 0)
@@ -92,6 +92,10 @@ def overlay(
     size = min(tunnel.mtu + headers, peer.link.mtu) if tunnel.addresses else peer.link.mtu
     is_direct = flag(run.planner.as_member(peer.name).optional("flannel_vxlan_direct_routing", False))
     return Overlay(peer.name, address, plugin, tunnel, size, is_direct)
+
+
+def wireguard_untried(tunnel: Tunnel) -> Finding:
+    return skipped("wireguard", f"pods use WireGuard, whose port (usually {tunnel}) is not tried")
 
 
 @provides

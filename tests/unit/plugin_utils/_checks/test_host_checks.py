@@ -207,11 +207,11 @@ def test_identity(has_joined, other, expected):
     assert said(identity(machine, known, Settings())) == expected
 
 
-def test_a_host_under_a_stale_node_cannot_register_in_quarantine():
+@pytest.mark.parametrize(("taints", "status"), [((), "fail"), (("scaleguard.kube/unproven",), "warn")])
+def test_a_host_under_a_stale_node_is_in_quarantine_only_if_that_node_is(taints, status):
     machine = Machine("a", "w1", {})
-    assert (
-        said(identity(machine, KnownMachines([machine], [Node("w1")]), Settings(quarantine=True))) == "fail stale_node"
-    )
+    known = KnownMachines([machine], [Node("w1", taints=taints)])
+    assert said(identity(machine, known, Settings(quarantine=True))) == f"{status} stale_node"
 
 
 @pytest.mark.parametrize(

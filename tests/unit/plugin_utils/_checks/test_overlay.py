@@ -50,3 +50,10 @@ def test_only_the_tunnels_of_pods_count():
     links += [link("wg0", "wireguard", "10.244.9.1"), link("cilium_wg0", "wireguard")]
     plugin = pod_plugin([DaemonSet("kube-system", "cilium")], tunnels_in(json.dumps(links)), ["10.244.0.0/16"])
     assert list(map(str, plugin.tunnels)) == ["UDP 51871"]
+
+
+def test_calico_needs_its_plain_tunnel_beside_wireguard():
+    tunnels = Tunnel("vxlan.calico", 4789), Tunnel("wireguard.cali", 51820)
+    plugin = pod_plugin([DaemonSet("kube-system", "calico-node")], tunnels, [])
+    findings = overlay(Crossing(1500, 0), Overlay("cp1", "10.0.0.1", plugin, plugin.tunnels[0], 1500))
+    assert [(each.cause, each.subject) for each in findings] == [("dropped", "UDP 4789"), ("wireguard", "")]

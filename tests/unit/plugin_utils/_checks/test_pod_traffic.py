@@ -39,6 +39,11 @@ def between(*nodes):
     return lambda call: call.kind is Kind.POD and call.source != call.target and {*nodes} <= {call.source, call.target}
 
 
+def with_call(given, source, target, family):
+    working = Call(source, Kind.POD, target, family, connected=True)
+    return replace(given, traffic=replace(given.traffic, calls=(*given.traffic.calls, working)))
+
+
 def ended(code):
     return {"phase": "Failed", "exit_code": code}
 
@@ -86,6 +91,11 @@ CASES = [
         trial(lambda call: between()(call) and call.family == 6, small=between("w1")),
         "fail network unreachable; fail network mtu",
         "warn network unreachable; fail network mtu",
+    ),
+    (
+        with_call(trial(lambda call: between()(call) and call.family == 6), "w2", "a", 6),
+        "fail network unreachable",
+        None,
     ),
     (trial(traffic={"addresses": {**DUAL, "w1": DUAL["w1"][:1]}}), "fail network no_address", None),
     (trial(small=between("w1")), "fail network mtu", None),

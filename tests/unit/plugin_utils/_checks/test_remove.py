@@ -100,6 +100,7 @@ def test_whether_a_pod_ends(node, pod, plan, expected):
         ({"startup": 200}, Placement(Fit.FITS), "warn outlasts_timeout"),
         ({}, Placement(Fit.FITS, waits_for_deletion=True), "warn budget_may_block"),
         ({}, Placement(Fit.NO_NODE), "fail budget"),
+        ({"tied_by": "Set.operator.test"}, Placement(Fit.NO_NODE), "warn slow"),
         ({"workload": None, "moves": False}, Placement(Fit.FITS), "fail budget"),
     ],
 )
