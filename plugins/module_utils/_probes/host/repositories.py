@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .tree import Tree
 
 _NO = ("0", "no", "false", "off")
+_DNF5_DROP_INS = ("/usr/share/dnf5/libdnf.conf.d/*.conf", "/etc/dnf/libdnf5.conf.d/*.conf")
+_DNF5_OVERRIDES = ("/usr/share/dnf5/repos.override.d/*.repo", "/etc/dnf/repos.override.d/*.repo")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 
 
@@ -117,15 +119,13 @@ def rpm_repositories(
 
     `proxy` replaces that of dnf.conf, unless it is None. `files` are read in place of the host's own, enabled or not.
     """
-    variables = dict(known)
-    for file in tree.find("/etc/yum/vars/*", "/etc/dnf/vars/*"):
+    variables, is_dnf5 = dict(known), tree.path("/usr/bin/dnf").resolve().name == "dnf5"
+    for file in tree.find("/usr/share/dnf5/vars.d/*" if is_dnf5 else "/etc/yum/vars/*", "/etc/dnf/vars/*"):
         variables[PurePosixPath(file).name] = tree.text(file).strip()
-    main = dnf_settings(tree) if proxy is None else {**dnf_settings(tree), "proxy": proxy}
-    main.pop("enabled", None)
-    is_dnf5 = tree.path("/usr/bin/dnf").resolve().name == "dnf5"
+    main = _main_settings(tree, proxy, is_dnf5=is_dnf5)
     folders = ("/etc/yum.repos.d", *(("/etc/distro.repos.d", "/usr/share/dnf5/repos.d") if is_dnf5 else ()))
     texts = files or {name: tree.text(name) for name in tree.find(*(f"{folder}/*.repo" for folder in folders))}
-    overrides = list(_dnf5_overrides(tree)) if is_dnf5 else []
+    overrides = list(_dnf5_sections(tree, _DNF5_OVERRIDES)) if is_dnf5 else []
     for file, text in texts.items():
         for name, own in _sections(text).items():
             for pattern, options in overrides:
@@ -138,10 +138,19 @@ def dnf_settings(tree: Tree) -> dict[str, str]:
     return _sections(tree.text("/etc/dnf/dnf.conf") or tree.text("/etc/yum.conf")).get("main", {})
 
 
-def _dnf5_overrides(tree: Tree) -> Iterator[tuple[str, dict[str, str]]]:
+def _main_settings(tree: Tree, proxy: str | None, *, is_dnf5: bool) -> dict[str, str]:
+    """dnf5 reads its drop-ins first. There Fedora lets it skip a repository that does not answer."""
+    main: dict[str, str] = {}
+    for name, options in _dnf5_sections(tree, _DNF5_DROP_INS) if is_dnf5 else ():
+        main.update(options if name == "main" else {})
+    main.update((key, value) for key, value in dnf_settings(tree).items() if key != "proxy" or proxy is None)
+    main.pop("enabled", None)
+    return {**main, "proxy": proxy} if proxy else main
+
+
+def _dnf5_sections(tree: Tree, patterns: tuple[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
     """The files of both directories are sorted together, and one in /etc hides another of its name."""
-    found = tree.find("/usr/share/dnf5/repos.override.d/*.repo", "/etc/dnf/repos.override.d/*.repo")
-    for _name, file in sorted({PurePosixPath(file).name: file for file in found}.items()):
+    for _name, file in sorted({PurePosixPath(file).name: file for file in tree.find(*patterns)}.items()):
         yield from _sections(tree.text(file)).items()
 
 

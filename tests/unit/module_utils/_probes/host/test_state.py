@@ -269,6 +269,30 @@ def test_only_dnf5_has_overrides(host, program, names):
     assert [each.name.split()[0] for each in rpm_repositories(tree, {}, None)] == names
 
 
+@pytest.mark.parametrize(
+    ("program", "proxy", "expected"),
+    [
+        ("dnf-3", "", ((), "", False)),
+        ("dnf5", None, (("http://a.test/repodata/repomd.xml",), "http://own.test", True)),
+        ("dnf5", "", (("http://a.test/repodata/repomd.xml",), "http://site.test", True)),
+    ],
+)
+def test_dnf5_has_drop_ins_below_dnf_conf(host, program, proxy, expected):
+    tree = host(
+        {
+            f"/usr/bin/{program}": "",
+            "/etc/yum.repos.d/r.repo": "[a]\nbaseurl=http://$server\n",
+            "/usr/share/dnf5/vars.d/server": "a.test\n",
+            "/usr/share/dnf5/libdnf.conf.d/20-defaults.conf": "[main]\nskip_if_unavailable=True\n",
+            "/etc/dnf/libdnf5.conf.d/10-site.conf": "[main]\nskip_if_unavailable=False\nproxy=http://site.test\n",
+            "/etc/dnf/dnf.conf": "[main]\nproxy=http://own.test\n",
+        }
+    )
+    tree.path("/usr/bin/dnf").symlink_to(program)
+    (found,) = rpm_repositories(tree, {}, proxy)
+    assert (found.urls, found.proxies.http_proxy, found.optional) == expected
+
+
 def test_repositories_that_kubespray_adds_are_tried_with_their_keys(host, tmp_path):
     (tmp_path / "mirror").mkdir()
     with Mirror(tmp_path / "mirror") as mirror:
