@@ -139,6 +139,7 @@ def test_calico_blocks(cluster, read, create):
     calico("ippools", "retired", cidr="10.2.0.0/16", disabled=True)
     calico("ippools", "by-name", cidr="10.3.0.0/16", assignmentMode="Manual", nodeSelector=" rack == '1' ")
     assert [pool.node_selector for pool in read().ipam.calico_pools] == ["rack == '1'", "", ""]
+    calico("ippools", "prod", cidr="10.4.0.0/16", namespaceSelector="env == 'prod'")
     calico("blockaffinities", "w1", cidr="10.1.0.64/26", node="w1", state="confirmed", deleted="false")
     assert (statuses(1), statuses(2)) == (["pass"], ["warn"])
     calico("ipamconfigs", "default", strictAffinity=True)

@@ -27,6 +27,7 @@ class CalicoPool:
     ipip_mode: str = ""
     vxlan_mode: str = ""
     node_selector: str = ""
+    for_some_namespaces: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,4 +87,5 @@ def _pool(item: Object, blocks: set[str]) -> CalicoPool:
         ipip_mode=spec.get("ipipMode", ""),
         vxlan_mode=spec.get("vxlanMode", ""),
         node_selector=spec.get("nodeSelector", "").strip(),
+        for_some_namespaces=spec.get("namespaceSelector", "").strip() not in ("", "all()"),
     )

@@ -84,6 +84,14 @@ def _calico(ipam: Ipam, hosts: Mapping[str, NodeLabels | None]) -> Iterator[Find
             fix = "give the host the label in node_labels, or add an IPPool that selects it"
             is_sure = not any(own.may_get_more for host in without if (own := hosts[host]))
             yield replace(problem(Status.FAIL if is_sure else Status.WARN, "no_pool", message, fix=fix), hosts=without)
+        general = {
+            host: frozenset(pool for pool in own if not pool.for_some_namespaces) for host, own in usable.items()
+        }
+        if limited := tuple(host for host, own in usable.items() if own and not general[host]):
+            message = f"each IPv{version} pool of Calico that selects the node has a namespaceSelector"
+            fix = "see that they cover every namespace, or add an IPPool without one"
+            yield replace(problem(Status.WARN, "no_pool", message, fix=fix), hosts=limited)
+        usable = {host: general[host] or own for host, own in usable.items()}
         for shared in filter(None, dict.fromkeys(usable.values())):
             new = sum(bool(own) and own <= shared for own in usable.values())
             yield _blocks([pool for pool in family if pool in shared], new, borrows=ipam.calico_borrows)

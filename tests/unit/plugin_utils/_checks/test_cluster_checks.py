@@ -167,6 +167,20 @@ def test_a_calico_pool_must_select_the_node(selector, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("general", "expected"),
+    [
+        (CalicoPool("full", "10.1.0.0/26", 26, claimed=1), "fail no_block"),
+        (CalicoPool("elsewhere", "10.1.0.0/26", 26, node_selector="has(gpu)"), "warn no_pool, pass"),
+        (CalicoPool("free", "10.1.0.0/26", 26), "pass"),
+    ],
+)
+def test_a_pool_for_some_namespaces_does_not_stand_in_for_the_general_one(general, expected):
+    pools = general, CalicoPool("prod", "10.2.0.0/16", 26, for_some_namespaces=True)
+    ipam = Ipam("kdd", calico_pools=pools, calico_borrows=False)
+    assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": NodeLabels({})})) == expected
+
+
 def test_each_host_is_counted_against_the_pools_that_select_it():
     pools = tuple(CalicoPool(z, f"10.{n}.0.0/26", 26, node_selector=f"zone == '{z}'") for n, z in enumerate("ab"))
     labels = {"a1": {"zone": "a"}, "a2": {"zone": "a"}, "b1": {"zone": "b"}, "c1": {}}
