@@ -67,6 +67,7 @@ def _scaled_and_resized(change: Change, name: str) -> Finding:
         )
         upgrade = 'require gridscale/gridscale ">= 2.0.3", and run terraform init -upgrade'
         fix = steps(change, [name], upgrade, f"plan again, and apply {name} with node_count = {pool.count}")
+        fix += "\nif updates fail after the upgrade from 2.0.2: change the pool's size, apply, change it back, apply"
         return problem(Status.WARN, "old_provider", message, fix=fix, subject=subject)
     return passed(", ".join(filter(None, (summary, _differences(resized)))), subject=subject)
 
