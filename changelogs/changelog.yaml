@@ -61,12 +61,18 @@ releases:
           ``bin_dir`` alone.
         - The stages work under Mitogen, and run once under the strategies ``free``
           and ``host_pinned``.
+        - artifact.image - CRI-O's insecure list applies by the image's registry,
+          and CRI-O and containerd's transfer service take no 32-bit build. A runtime's
+          ``SSL_CERT_DIR`` and the kubelet's ``/.docker/config.json`` count.
         - artifact.image - a CA that is a link in ``/etc/ssl/certs`` is trusted, and
           TLS works with Flatcar's PyPy.
         - 'artifact.image - a DaemonSet''s ``imagePullPolicy: Always`` counts, and
           an image that kubespray copies to the host needs no registry there.'
         - artifact.image - a ``config_path`` list that containerd 2.1 does not read,
           and ``crio_insecure_registries`` from CRI-O 1.35, no longer pass.
+        - artifact.image - a host's own containerd is read as its version reads it,
+          with ``registry.auths``, imports, tables that it ignores, and settings that
+          it refuses beside ``config_path``.
         - artifact.image - an image's variant and its manifest's ``Content-Type``
           count as they do for containerd.
         - artifact.image - logins are chosen, and tokens asked for, as each version
@@ -105,6 +111,8 @@ releases:
           answer even root.
         - pre_scale - ``cluster.capacity`` counts only the Calico pools that select
           a host, and ``host.storage`` knows ``imagefs.inodesFree``.
+        - pre_scale - ``cluster.capacity`` does not count a Calico pool with a ``namespaceSelector``
+          as room for all pods.
         - pre_scale - ``cluster.health`` looks for ``kubeadm`` on the first control
           plane in the new host's ``bin_dir``, where kubespray runs it.
         - pre_scale - ``cluster.health`` warns with ``dns_down`` if no pod of cluster
@@ -115,6 +123,7 @@ releases:
           does, and reads the overrides of dnf5.
         - pre_scale - ``host.packages`` knows all the packages that kubespray 2.25
           and 2.26 install.
+        - pre_scale - ``host.packages`` reads the drop-ins and variables of dnf5.
         - pre_scale - ``host.runtime`` fails on a snapshotter for which containerd
           2.1 cannot unpack images, and post_scale names that cause.
         - pre_scale - ``host.runtime`` names a missing ``overlay`` module also for
@@ -325,6 +334,7 @@ releases:
       - set-ups-awx-slices.yml
       - set-ups.yml
       - single-findings.yml
+      - upstream.yml
     objects:
       role:
         - description: Say whether removing nodes would work and what would be lost,
@@ -337,4 +347,4 @@ releases:
             (private)
           name: remove_playbook
           namespace: null
-    release_date: '2026-12-31'
+    release_date: '2027-01-01'

@@ -248,7 +248,7 @@ from ..module_utils._probes.artifacts.probe import probe_artifacts
 
 def examine(module: Module) -> list[Finding]:
     options = module.params
-    given = {field.name: options[field.name] for field in fields(Environment) if options[field.name] is not None}
+    given = {field.name: options[field.name] for field in fields(Environment) if options.get(field.name) is not None}
     files = (file_from(entry, "the option files") for entry in options["files"])
     images = (image_from(entry, "the option images") for entry in options["images"])
     for_images = replace(environment_of(os.environ, go=True), **given)

@@ -22,6 +22,7 @@ class Environment:
     https_proxy: str = field(default="", repr=False)
     no_proxy: str = ""
     ssl_cert_file: str = ""
+    ssl_cert_dir: str = ""
 
 
 @dataclass(frozen=True)

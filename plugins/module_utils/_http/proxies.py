@@ -39,7 +39,8 @@ def environment_of(variables: Mapping[str, str], *, go: bool) -> Environment:
             return variables.get(name.upper()) or variables.get(name, "")
         return variables.get(name, variables.get(name.upper(), ""))
 
-    return Environment(value("http_proxy"), value("https_proxy"), value("no_proxy"), variables.get("SSL_CERT_FILE", ""))
+    certificates = variables.get("SSL_CERT_FILE", ""), variables.get("SSL_CERT_DIR", "")
+    return Environment(value("http_proxy"), value("https_proxy"), value("no_proxy"), *certificates)
 
 
 def proxy_for(url: SplitResult, environment: Environment, *, go: bool) -> Proxy | None:

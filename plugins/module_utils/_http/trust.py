@@ -37,12 +37,14 @@ class Trust:
     ca: tuple[str, ...] = ()
     """Added to the system's."""
     client: tuple[KeyPair, ...] = ()
+    ssl_cert_dir: str = ""
+    """For a runtime: a list with colons, in place of its usual directories."""
 
 
 def tls_context(trust: Trust) -> ssl.SSLContext:
     """Parses a whole CA store, which takes longer than a request does: keep the result."""
     if trust.verify:
-        context = (_runtime_context if trust.go else _get_url_context)(trust.ssl_cert_file)
+        context = _runtime_context(trust) if trust.go else _get_url_context(trust.ssl_cert_file)
     else:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
@@ -75,10 +77,11 @@ def _get_url_context(ssl_cert_file: str) -> ssl.SSLContext:
     return context
 
 
-def _runtime_context(ssl_cert_file: str) -> ssl.SSLContext:
+def _runtime_context(trust: Trust) -> ssl.SSLContext:
     context = go_context()
-    bundle = ssl_cert_file or next((path for path in _GO_BUNDLES if Path(path).is_file()), "")
-    files = {os.path.realpath(path) for directory in _GO_DIRECTORIES for path in Path(directory).glob("*")}
+    bundle = trust.ssl_cert_file or next((path for path in _GO_BUNDLES if Path(path).is_file()), "")
+    directories = list(filter(None, trust.ssl_cert_dir.split(":"))) or _GO_DIRECTORIES
+    files = {os.path.realpath(path) for directory in directories for path in Path(directory).glob("*")}
     loaded = b""
     for path in (bundle, *sorted(files)):
         with suppress(OSError):

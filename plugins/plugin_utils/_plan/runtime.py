@@ -16,6 +16,7 @@ from ...module_utils._probes.artifacts.containerd_config import (
     OLD_CRI_PLUGIN,
     cri_settings,
     forces_local_pull,
+    ignores_old_table,
     snapshotter_of,
 )
 from ...module_utils._probes.artifacts.toml import TomlError, parse_toml
@@ -59,9 +60,8 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
         crio = documents.get("/etc/crio/crio.conf")
         is_overlay = crio is not None and at(crio, "crio", "storage_driver") in (None, "overlay", "overlay2")
         return RuntimeFiles(tuple(documents), malformed, snapshotter="overlayfs" * is_overlay)
-    plugins, version = dict(table_at(documents[main], "plugins")), documents[main].get("version")
-    old = table_at(plugins.pop(OLD_CRI_PLUGIN, None)) if isinstance(version, int) and version >= 3 else {}
-    cri = cri_settings([{"plugins": plugins}])
+    plugins, cri = table_at(documents[main], "plugins"), cri_settings([documents[main]])
+    old = table_at(plugins, OLD_CRI_PLUGIN) if ignores_old_table(documents[main]) else {}
     snapshotter = snapshotter_of(cri)
     ignored = tuple(name for name in ("cni", "containerd", "registry", "sandbox_image") if name in old)
     known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))

@@ -10,14 +10,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..._core.programs import output_or_nothing
-from ..._core.tables import Table, at, list_at, strings_at, table_at
+from ..._core.tables import Table, list_at, strings_at, table_at
 from ..._core.versions import Version, find_version
 from ..._http.failures import Cause, Failure, FetchError
-from ..._http.model import Environment, KeyPair
+from ..._http.model import Environment, KeyPair, Login
 from ..._http.proxies import environment_of
 from ..._http.urls import is_web_url
 from .certs_d import ANY_REGISTRY
-from .containerd_config import cri_settings, forces_local_pull, read_documents
+from .containerd_config import cri_settings, forces_local_pull, read_documents, refused_beside_config_path
 from .daemon import Daemon
 from .model import Endpoint, Engine, Registry, Runtime
 from .reference import DOCKER_HUB
@@ -40,18 +40,37 @@ def configured_runtime(daemon: Daemon, timeout: float, etc: Path = Path("/etc"))
 
 def _containerd(daemon: Daemon, etc: Path, version: Version) -> Runtime:
     path = Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1])
-    settings = cri_settings(read_documents(path))
-    hosts, mirrors = (table_at(settings, "registry", key) for key in ("configs", "mirrors"))
-    logins = {host: login_from(table_at(hosts, host, "auth")) for host in hosts}
-    certs_dirs = tuple(filter(None, str(at(settings, "registry", "config_path") or "").split(":")))
-    if not (certs_dirs or mirrors) and version >= Version(2, 2):
-        certs_dirs = (str(etc / "containerd/certs.d"), str(etc / "docker/certs.d"))
+    first_series = version.major == 1
+    settings = cri_settings(read_documents(path), first_series=first_series)
+    registry = table_at(settings, "registry")
+    certs_dirs = _certs_dirs(registry, version, etc)
+    if certs_dirs and (refused := refused_beside_config_path(settings, first_series=first_series)):
+        other = "config_path" if registry.get("config_path") else "the default config_path"
+        seen = f"has {refused[0]} beside {other}, so containerd does not load its CRI plugin"
+        raise FetchError(Failure(Cause.CONFIGURATION, str(path), seen))
+    # containerd 2 reads only the login of an entry in configs.
+    mirrors, hosts = table_at(registry, "mirrors"), table_at(registry, "configs") if version.major < 2 else {}
     return Runtime(
         registries=() if certs_dirs else tuple(_inline_registry(name, mirrors, hosts) for name in {**mirrors, **hosts}),
-        logins={host: login for host, login in logins.items() if login},
+        logins=_containerd_logins(registry),
         certs_dirs=certs_dirs,
-        splits_certs_dirs=version < Version(2, 1) or forces_local_pull(settings),
+        uses_transfer_service=version >= Version(2, 1) and not forces_local_pull(settings),
     )
+
+
+def _certs_dirs(registry: Table, version: Version, etc: Path) -> tuple[str, ...]:
+    """From 2.2 there is a default, which gives way to `mirrors` only from 2.2.2."""
+    given = tuple(filter(None, str(registry.get("config_path") or "").split(":")))
+    has_default = version >= Version(2, 2) and not (registry.get("mirrors") and version >= Version(2, 2, 2))
+    return given or ((str(etc / "containerd/certs.d"), str(etc / "docker/certs.d")) if has_default else ())
+
+
+def _containerd_logins(registry: Table) -> dict[str, Login]:
+    """An entry of the older `auths` wins, and may be named by a URL."""
+    entries = {host: table_at(each, "auth") for host, each in table_at(registry, "configs").items()}
+    for key, entry in table_at(registry, "auths").items():
+        entries[urlsplit(key).netloc if is_web_url(key) else key] = table_at(entry)
+    return {host: login for host, entry in entries.items() if (login := login_from(entry))}
 
 
 def _inline_registry(name: str, mirrors: Table, hosts: Table) -> Registry:
@@ -116,10 +135,10 @@ def _docker(daemon: Daemon, environment: Environment, etc: Path) -> Runtime:
         Engine.DOCKER,
         registries=(Registry(DOCKER_HUB, tuple(map(Endpoint, mirrors))),),
         insecure=strings_at(settings, "insecure-registries") + daemon.option("--insecure-registry"),
-        environment=Environment(
-            str(proxies.get("http-proxy") or environment.http_proxy),
-            str(proxies.get("https-proxy") or environment.https_proxy),
-            str(proxies.get("no-proxy") or environment.no_proxy),
-            environment.ssl_cert_file,
+        environment=replace(
+            environment,
+            http_proxy=str(proxies.get("http-proxy") or environment.http_proxy),
+            https_proxy=str(proxies.get("https-proxy") or environment.https_proxy),
+            no_proxy=str(proxies.get("no-proxy") or environment.no_proxy),
         ),
     )

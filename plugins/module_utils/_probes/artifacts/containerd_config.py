@@ -37,12 +37,27 @@ def disables_cri(documents: Iterable[Table]) -> bool:
     return any(name in _CRI_PLUGINS for document in documents for name in strings_at(document, "disabled_plugins"))
 
 
-def cri_settings(documents: Iterable[Table]) -> Table:
+def cri_settings(documents: Iterable[Table], *, first_series: bool = False) -> Table:
+    """containerd 1 takes a plugin's whole table from the last file that has one."""
     settings: Table = {}
     for document in documents:
+        ignored = (OLD_CRI_PLUGIN,) if ignores_old_table(document) else ()
         for plugin in _CRI_PLUGINS:
-            settings = _merged(settings, table_at(document, "plugins", plugin))
+            if plugin not in ignored and (own := table_at(document, "plugins", plugin)):
+                settings = own if first_series else _merged(settings, own)
     return settings
+
+
+def ignores_old_table(document: Table) -> bool:
+    version = document.get("version")
+    return isinstance(version, int) and version >= 3
+
+
+def refused_beside_config_path(settings: Table, *, first_series: bool) -> list[str]:
+    """The settings of which containerd wants none if it has a `config_path`. It then does not load its CRI plugin."""
+    has_tls = any(at(each, "tls") is not None for each in table_at(settings, "registry", "configs").values())
+    found = {"registry.mirrors": at(settings, "registry", "mirrors"), "registry.configs.tls": has_tls and first_series}
+    return [key for key, is_set in found.items() if is_set]
 
 
 def _merged(below: Table, above: Table) -> Table:

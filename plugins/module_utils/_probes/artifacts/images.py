@@ -124,7 +124,8 @@ class Pull:
 
     def _entry_for_host(self, reply: Reply, index: Table) -> Table:
         entries = [table_at(entry) for entry in list_at(index, "manifests")]
-        for wanted in self._platforms:
+        own = [each for each in self._platforms if each.split("/")[1] == self._platforms[0].split("/")[1]]
+        for wanted in self._platforms if self._route.takes_32_bits else own:
             for entry in entries:
                 if platform_of(table_at(entry, "platform")) == wanted:
                     return entry

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,7 +17,8 @@ from .model import Engine, Image, Puller, Runtime
 from .reference import DOCKER_HUB, HUB_NAMES, Reference, covered
 from .settings import read_logins
 
-_KUBELET_LOGINS = Path("/var/lib/kubelet/config.json")
+# The kubelet takes the first that it can use. Its unit has no User, so it has no home but /.
+_KUBELET_LOGINS = (Path("/var/lib/kubelet/config.json"), Path("/.docker/config.json"))
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,20 @@ def logins_to_try(image: Image, reference: Reference, runtime: Runtime) -> list[
 
 
 def _of_kubelet(reference: Reference) -> list[Login]:
-    """It chooses by the image's name, the most specific first, and goes on without a file that it cannot use."""
-    try:
-        known = read_logins(_KUBELET_LOGINS)
-    except FetchError:
-        return []
+    """It chooses by the image's name, the most specific first."""
+    known = _kubelets_file()
     keys = [key for key in sorted(known, reverse=True) if _matches(key, reference.name)]
     if not keys and reference.registry == DOCKER_HUB:
         keys = [key for key in known if key == "index.docker.io"]
     return [known[key] for key in keys]
+
+
+def _kubelets_file() -> dict[str, Login]:
+    for path in _KUBELET_LOGINS:
+        with suppress(FetchError, OSError):
+            if path.exists():
+                return read_logins(path)
+    return {}
 
 
 def _matches(pattern: str, name: str) -> bool:

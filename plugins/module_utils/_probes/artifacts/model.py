@@ -126,8 +126,8 @@ class Runtime:
     """containerd_cfg_dir. Empty is the engine's usual directory."""
     certs_dirs: Optional[Tuple[str, ...]] = None
     """containerd's `config_path`, where that is not certs.d in `config_dir`."""
-    splits_certs_dirs: bool = True
-    """Whether the daemon takes them as a list. If it does not, and there are several, it reads none."""
+    uses_transfer_service: bool = False
+    """Whether the daemon is known to pull by it. If there are several `certs_dirs`, it then reads none."""
     version: str = ""
     """Empty counts as the newest; likewise the next."""
     client_version: str = ""

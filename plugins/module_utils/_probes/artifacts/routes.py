@@ -8,7 +8,7 @@ Each client has its own route:
 - nerdctl and ctr take the run's proxy, by Go's rules. They trust the system's store, `https_proxy_cert_file` and a
   mirror's `ca`. They log in with a mirror's headers, and nerdctl also with ~/.docker/config.json.
 - The runtime's daemon takes its own proxy, and also trusts certs.d. It logs in with a mirror's headers, its own logins
-  and /var/lib/kubelet/config.json.
+  and the kubelet's config.json.
 - From 2.1, containerd's daemon reads a `config_path` with several directories as none, unless a setting makes it pull
   locally. Such a path is the default from 2.2.
 - From 1.35, CRI-O does not take `crio_insecure_registries` and loopback addresses for insecure.
@@ -21,7 +21,6 @@ import socket
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Mapping
-from urllib.parse import SplitResult
 
 from ..._core.versions import Version
 from ..._http.failures import Cause, Failure, FetchError
@@ -74,20 +73,23 @@ class Route:
     one_source: bool = False
     """Whether all of an image comes from the server that resolved it. containerd starts over for each part."""
     ignored: Failure | None = None
+    takes_32_bits: bool = True
+    """Whether a 64-bit host falls back on such a build in an index."""
 
 
 def route_of(image: Image, reference: Reference, runtime: Runtime, environment: Environment, logins: Logins) -> Route:
     """`environment` is that of the program that pulls."""
     route = {Engine.CONTAINERD: _containerd, Engine.CRIO: _crio, Engine.DOCKER: _docker}[runtime.engine]
-    plain = Client(runtime.engine.value, environment, Trust(go=True, ssl_cert_file=environment.ssl_cert_file))
-    found = route(image, reference, runtime, plain)
+    trust = Trust(go=True, ssl_cert_file=environment.ssl_cert_file, ssl_cert_dir=environment.ssl_cert_dir)
+    found = route(image, reference, runtime, Client(runtime.engine.value, environment, trust))
     return replace(found, sources=tuple(replace(source, logins=logins) for source in found.sources))
 
 
 def _containerd(image: Image, reference: Reference, runtime: Runtime, plain: Client) -> Route:
     registry, ignored = _containerd_registry(reference.registry, runtime)
     directories, none = runtime.certs_dirs or (), Registry(reference.registry)
-    if image.puller is Puller.DAEMON and len(directories) > 1 and not runtime.splits_certs_dirs and registry != none:
+    by_transfer = image.puller is Puller.DAEMON and runtime.uses_transfer_service
+    if by_transfer and len(directories) > 1 and registry != none:
         seen = (
             f"is a list (as it is by default from 2.2), so containerd {runtime.version} reads no hosts.toml; "
             f"it must be one directory, such as {directories[0]}"
@@ -97,7 +99,8 @@ def _containerd(image: Image, reference: Reference, runtime: Runtime, plain: Cli
     sources = (
         _containerd_source(each, reference, plain) for each in (*registry.mirrors, registry.server or Endpoint(""))
     )
-    return Route(tuple(replace(each, as_containerd=True, shares_headers=shares) for each in sources), ignored=ignored)
+    own = tuple(replace(each, as_containerd=True, shares_headers=shares) for each in sources)
+    return Route(own, ignored=ignored, takes_32_bits=not by_transfer)
 
 
 def _containerd_registry(name: str, runtime: Runtime) -> tuple[Registry, Failure | None]:
@@ -149,25 +152,31 @@ def _crio(image: Image, reference: Reference, runtime: Runtime, plain: Client) -
         registry = max(covering, key=lambda entry: len(entry.prefix), default=Registry(name))
         if registry.blocked:
             raise FetchError(Failure(Cause.CONFIGURATION, "CRI-O", f"is told to block {registry.prefix}"))
+        # CRI-O looks only the image's own registry up in its list, and then treats each mirror likewise.
+        is_listed = _is_listed_as_insecure(f"https://{name.partition('/')[0]}", runtime)
         for endpoint in (*registry.mirrors, registry.server or Endpoint("")):
             moved = endpoint.address + name[len(covered(name, registry.prefix)) :] if endpoint.address else name
             server, _slash, repository = moved.partition("/")
-            sources.append(_docker_source(f"https://{server}", repository, endpoint, runtime, plain))
-    return Route(tuple(sources), one_source=True)
+            reached = replace(endpoint, address=f"https://{server}", skip_verify=endpoint.skip_verify or is_listed)
+            sources.append(_docker_source(reached, repository, runtime, plain))
+    return Route(tuple(sources), one_source=True, takes_32_bits=False)
 
 
 def _docker(_image: Image, reference: Reference, runtime: Runtime, plain: Client) -> Route:
     mirrors = [mirror for entry in runtime.registries if entry.prefix == reference.registry for mirror in entry.mirrors]
-    endpoints = (*mirrors, Endpoint(f"https://{reference.registry}"))
-    return Route(tuple(_docker_source(each.address, reference.repository, each, runtime, plain) for each in endpoints))
+    endpoints = (
+        replace(each, skip_verify=_is_listed_as_insecure(each.address, runtime))
+        for each in (*mirrors, Endpoint(f"https://{reference.registry}"))
+    )
+    return Route(tuple(_docker_source(each, reference.repository, runtime, plain) for each in endpoints))
 
 
-def _docker_source(address: str, repository: str, endpoint: Endpoint, runtime: Runtime, plain: Client) -> Source:
+def _docker_source(endpoint: Endpoint, repository: str, runtime: Runtime, plain: Client) -> Source:
     """CRI-O talks to a registry as Docker does."""
-    url = split_url(address)
+    url = split_url(endpoint.address)
     directory = find_directory(_CERTS_DIRS[runtime.engine], url.netloc)
     files = certificate_files(directory) if directory else endpoint
-    insecure = bool(endpoint.skip_verify) or _is_listed_as_insecure(url, runtime)
+    insecure = bool(endpoint.skip_verify)
     return Source(
         HUB_SERVER if url.netloc == DOCKER_HUB else url.netloc,
         ("https", "http") if insecure and url.scheme == "https" else (url.scheme,),
@@ -179,10 +188,11 @@ def _docker_source(address: str, repository: str, endpoint: Endpoint, runtime: R
     )
 
 
-def _is_listed_as_insecure(url: SplitResult, runtime: Runtime) -> bool:
+def _is_listed_as_insecure(address: str, runtime: Runtime) -> bool:
     """Loopback addresses always are."""
     if runtime.engine is Engine.CRIO and runtime.is_at_least(_CRIO_WITHOUT_INSECURE_LIST):
         return False
+    url = split_url(address)
     if url.netloc in runtime.insecure:
         return True
     host, ranges = url.hostname, [entry for entry in runtime.insecure if "/" in entry]
@@ -190,7 +200,7 @@ def _is_listed_as_insecure(url: SplitResult, runtime: Runtime) -> bool:
     if ranges:
         with suppress(OSError, ValueError):
             addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, None)]
-    return any(is_loopback(address) or any(in_network(address, cidr) for cidr in ranges) for address in addresses)
+    return any(is_loopback(each) or any(in_network(each, cidr) for cidr in ranges) for each in addresses)
 
 
 def _trusting(plain: Client, endpoint: Endpoint) -> Client:

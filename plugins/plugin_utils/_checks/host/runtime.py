@@ -16,7 +16,11 @@ from ....module_utils._core.pins import Pins
 from ....module_utils._core.tables import at, table_at
 from ....module_utils._core.versions import Version, find_version
 from ....module_utils._core.wording import counted, some
-from ....module_utils._probes.artifacts.containerd_config import OLD_CRI_PLUGIN, default_runtime
+from ....module_utils._probes.artifacts.containerd_config import (
+    OLD_CRI_PLUGIN,
+    default_runtime,
+    refused_beside_config_path,
+)
 from ....module_utils._probes.host.leftovers import Leftovers
 from ....module_utils._probes.host.system import ModuleState, System
 from ..._engine.checks import check, part_of
@@ -85,15 +89,11 @@ def _containerd(files: RuntimeFiles) -> Iterator[Finding]:
         message = f"{files.containerd_file} will have {seen}; containerd then does not load its CRI plugin"
         return problem(Status.FAIL, "refused", message, fix=fix, subject=key)
 
-    registry, runtimes = table_at(files.cri, "registry"), table_at(files.cri, "containerd", "runtimes")
-    move = "move it from containerd_extra_args to containerd_registries_mirrors"
-    if registry.get("config_path") and registry.get("mirrors"):
-        yield refused("registry.mirrors", "registry.mirrors beside config_path", move)
-    # containerd 2, which has this table, no longer reads the setting.
-    has_tls = any(at(each, "tls") is not None for each in table_at(registry, "configs").values())
-    if registry.get("config_path") and has_tls and "pinned_images" not in files.cri:
-        yield refused("registry.configs.tls", "TLS settings in registry.configs beside config_path", move)
-    if default_runtime(files.cri) not in (*runtimes, "runc"):
+    if at(files.cri, "registry", "config_path"):
+        move = "move it from containerd_extra_args to containerd_registries_mirrors"
+        for key in refused_beside_config_path(files.cri, first_series="pinned_images" not in files.cri):
+            yield refused(key, f"{key} beside config_path", move)
+    if default_runtime(files.cri) not in (*table_at(files.cri, "containerd", "runtimes"), "runc"):
         seen = f"the default runtime {default_runtime(files.cri)}, and no runtime of that name"
         yield refused("default_runtime_name", seen, "add it to containerd_additional_runtimes")
     if files.lacks_snapshotter:

@@ -35,9 +35,9 @@ def _bare_machine(monkeypatch, tmp_path):
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
     monkeypatch.setattr(probe, "kubelets_daemon", lambda timeout: None)
     monkeypatch.setattr(probe, "present_images", lambda engine, timeout: frozenset())
-    monkeypatch.setattr(logins, "_KUBELET_LOGINS", tmp_path / "kubelet.json")
+    monkeypatch.setattr(logins, "_KUBELET_LOGINS", (tmp_path / "kubelet.json", tmp_path / "docker.json"))
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("http_proxy", "https_proxy", "no_proxy", "netrc", "ssl_cert_file"):
+    for name in ("http_proxy", "https_proxy", "no_proxy", "netrc", "ssl_cert_file", "ssl_cert_dir"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
 

@@ -28,7 +28,7 @@ def test_containerd_with_imports(configured):
         "containerd/config.toml": f'imports = ["conf.d/*.toml"]\n[{CRI}.configs."m:5000".auth]\nauth = "bWU6cDp3"\n',
         "containerd/conf.d/a.toml": "[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/a:/b'\n",
     }
-    runtime = configured(Engine.CONTAINERD, files, HTTPS_PROXY="http://proxy")
+    runtime = configured(Engine.CONTAINERD, files, version="2.1.9", HTTPS_PROXY="http://proxy")
     assert (runtime.certs_dirs, runtime.logins) == (("/a", "/b"), {"m:5000": Login("me", "p:w")})
     assert runtime.environment == Environment(https_proxy="http://proxy")
 
@@ -82,7 +82,7 @@ def test_settings_that_cannot_be_read_prove_nothing(configured):
 
 
 @pytest.mark.parametrize(
-    ("version", "setting", "splits"),
+    ("version", "setting", "local"),
     [
         ("2.0.5", "", True),
         ("2.1.0", "", False),
@@ -93,6 +93,56 @@ def test_settings_that_cannot_be_read_prove_nothing(configured):
         ("2.2.0", "registry.configs.m.auth.username = 'me'", True),
     ],
 )
-def test_the_transfer_service_takes_no_list_of_directories(configured, version, setting, splits):
+def test_some_settings_keep_containerd_from_its_transfer_service(configured, version, setting, local):
     files = {"containerd/config.toml": f"[plugins.'io.containerd.cri.v1.images']\n{setting}\n"}
-    assert configured(Engine.CONTAINERD, files, version=version).splits_certs_dirs is splits
+    assert configured(Engine.CONTAINERD, files, version=version).uses_transfer_service is not local
+
+
+MIRRORS, TLS, PATH = "mirrors.a.endpoint = ['https://m']", "configs.m.tls.ca_file = '/ca'", "config_path = '/certs'"
+
+
+@pytest.mark.parametrize(
+    ("version", "lines", "expected"),
+    [
+        ("1.7.27", (MIRRORS, PATH), "registry.mirrors beside config_path"),
+        ("2.1.9", (MIRRORS, PATH), "registry.mirrors beside config_path"),
+        ("2.2.1", (MIRRORS,), "registry.mirrors beside the default config_path"),
+        ("1.7.27", (TLS, PATH), "registry.configs.tls beside config_path"),
+    ],
+)
+def test_settings_with_which_containerd_has_no_cri(configured, version, lines, expected):
+    with pytest.raises(FetchError, match=expected) as refused:
+        configured(Engine.CONTAINERD, {"containerd/config.toml": "\n".join((f"[{CRI}]", *lines))}, version=version)
+    assert refused.value.failure.certain
+
+
+@pytest.mark.parametrize("version", ["2.1.9", "2.2.2"])
+def test_containerd_2_takes_inline_mirrors_without_their_tls_settings(configured, version):
+    runtime = configured(Engine.CONTAINERD, {"containerd/config.toml": f"[{CRI}]\n{MIRRORS}\n{TLS}"}, version=version)
+    assert (runtime.certs_dirs, runtime.registries) == ((), (Registry("a", (Endpoint("https://m"),), Endpoint("")),))
+
+
+def test_a_file_of_version_3_has_no_old_table(configured):
+    text = f"version = 3\n[plugins.'io.containerd.cri.v1.images'.registry]\n{PATH}\n[{CRI}]\n{MIRRORS}"
+    runtime = configured(Engine.CONTAINERD, {"containerd/config.toml": text}, version="2.1.9")
+    assert (runtime.certs_dirs, runtime.registries) == (("/certs",), ())
+
+
+@pytest.mark.parametrize(("version", "directories"), [("1.7.27", ()), ("2.1.9", ("/certs",))])
+def test_an_import_replaces_the_whole_table_in_containerd_1(configured, version, directories):
+    files = {
+        "containerd/config.toml": f"version = 2\nimports = ['gpu.toml']\n[{CRI}]\n{PATH}",
+        "containerd/gpu.toml": "version = 2\n[plugins.'io.containerd.grpc.v1.cri']\nenable_cdi = true",
+    }
+    assert configured(Engine.CONTAINERD, files, version=version).certs_dirs == directories
+
+
+def test_logins_in_auths(configured):
+    lines = ("configs.a.auth.username = 'old'", "auths.'https://a/v2'.username = 'new'", "auths.b.username = 'me'")
+    runtime = configured(Engine.CONTAINERD, {"containerd/config.toml": "\n".join((f"[{CRI}]", *lines))})
+    assert runtime.logins == {"a": Login("new", ""), "b": Login("me", "")}
+
+
+@pytest.mark.parametrize("engine", list(Engine))
+def test_the_daemon_keeps_its_directories_of_certificates(configured, engine):
+    assert configured(engine, {}, SSL_CERT_DIR="/opt/pki").environment == Environment(ssl_cert_dir="/opt/pki")

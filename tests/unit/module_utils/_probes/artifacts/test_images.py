@@ -72,7 +72,7 @@ def test_containerd_takes_a_layer_from_any_mirror_and_crio_does_not(serve, shelf
     first, second = serve(partial), serve(shelf)
     assert verdict(**route(first.url)) == "fail/not_found"
     assert verdict(**route(first.url, second.url)) == "pass"
-    crio = {"engine": Engine.CRIO, "version": "1.34.0"}
+    crio = {"engine": Engine.CRIO, "version": "1.34.0", "insecure": ("registry.test",)}
     assert verdict(**route(first.address, second.address, **crio)) == "fail/not_found"
     assert verdict(**route(second.address, **crio)) == "pass"
 
@@ -165,6 +165,12 @@ def test_insecure_registries(serve, shelf, verdict, engine, insecure, expected):
     name = f"plain.mirror.test:{serve(shelf).server_port}"
     runtime = Runtime(engine, insecure=(insecure.format(name),), version="1.34.0")
     assert verdict(images=(Image("pause", f"{name}/pause:3"),), runtime=runtime) == expected
+
+
+def test_crio_looks_up_the_images_registry_in_its_insecure_list_and_not_the_mirror(serve, shelf, route, verdict):
+    mirror = serve(shelf).address
+    assert verdict(**route(mirror, engine=Engine.CRIO, insecure=(mirror,), version="1.34.0")) == "fail/tls"
+    assert verdict(**route(mirror, engine=Engine.CRIO, insecure=("registry.test",), version="1.34.0")) == "pass"
 
 
 def test_crio_1_35_takes_only_its_registries_for_insecure(serve, shelf, examine, verdict):
@@ -272,6 +278,18 @@ def test_variants(serve, shelf, route, verdict, host, builds, expected):
     assert verdict(**route(serve(shelf).url), architecture=host) == expected
 
 
+@pytest.mark.parametrize("settings", [{"engine": Engine.CRIO}, {"uses_transfer_service": True}])
+@pytest.mark.parametrize(
+    ("host", "build", "expected"),
+    [("amd64", "386", "fail/architecture"), ("arm64", "arm/v7", "fail/architecture"), ("arm64", "arm64/v8", "pass")],
+)
+def test_some_runtimes_take_no_32_bit_build(serve, shelf, route, verdict, settings, host, build, expected):
+    shelf.push("pause:3", build, "s390x")
+    mirror = serve(shelf)
+    endpoint = Endpoint(mirror.address if "engine" in settings else mirror.url, skip_verify=True)
+    assert verdict(**route(endpoint, **settings), architecture=host) == expected
+
+
 def test_the_best_variant_is_the_one_whose_layer_counts(serve, shelf, route, verdict):
     shelf.push("pause:3", "arm/v6", "arm/v7")
     shelf.content = {path: body for path, body in shelf.content.items() if not (b"layer {" in body and b"v7" in body)}
@@ -310,10 +328,17 @@ def test_a_linked_ca_is_trusted(serve, shelf, route, verdict, authority, tmp_pat
     assert verdict(**route(serve(shelf, authority.server_context()).url)) == "pass"
 
 
+def test_a_runtime_trusts_the_directories_that_it_is_given(serve, shelf, route, verdict, authority, tmp_path):
+    (tmp_path / "pki").mkdir()
+    (tmp_path / "pki/corp.pem").write_bytes(authority.certificate.read_bytes())
+    environment = Environment(ssl_cert_dir=f"/absent:{tmp_path}/pki")
+    assert verdict(**route(serve(shelf, authority.server_context()).url, environment=environment)) == "pass"
+
+
 def test_a_daemon_that_reads_no_list_of_directories(serve, shelf, examine, verdict, tmp_path):
     (tmp_path / "registry.test").mkdir()
     (tmp_path / "registry.test/hosts.toml").write_text(f'[host."{serve(shelf).url}"]\n')
-    runtime = Runtime(certs_dirs=(str(tmp_path), "/absent"), splits_certs_dirs=False, version="2.2.0")
+    runtime = Runtime(certs_dirs=(str(tmp_path), "/absent"), uses_transfer_service=True, version="2.2.0")
     (finding,) = examine(images=(PAUSE,), runtime=runtime)
     assert (finding.status.value, finding.cause) == ("fail", "configuration")
     assert f"it must be one directory, such as {tmp_path}" in finding.message

@@ -168,6 +168,17 @@ def test_who_gets_the_kubelet_s_logins(serve, shelf, route, verdict, kubelet_has
     assert verdict(**route(mirror.url, logins={mirror.address: LOGIN})) == "fail/auth"
 
 
+def test_the_kubelet_reads_only_its_first_usable_file(serve, shelf, route, verdict, kubelet_has, tmp_path):
+    mirror = serve(behind_login(shelf))
+    kubelet_has({"registry.test": LOGIN})
+    (tmp_path / "kubelet.json").rename(tmp_path / "docker.json")
+    assert verdict(**route(mirror.url)) == "pass"
+    (tmp_path / "kubelet.json").write_text("{")
+    assert verdict(**route(mirror.url)) == "pass"
+    kubelet_has({})
+    assert verdict(**route(mirror.url)) == "fail/auth"
+
+
 def test_a_redirect_gets_only_its_own_login(serve, shelf, route, verdict, kubelet_has):
     other = serve(behind_login(shelf))
     mirror = serve(lambda request: Answer(307, headers={"Location": other.url + request.path}))
