@@ -61,7 +61,7 @@ def runtime_files(files: Mapping[str, str], containerd_dir: str) -> RuntimeFiles
         is_overlay = crio is not None and at(crio, "crio", "storage_driver") in (None, "overlay", "overlay2")
         return RuntimeFiles(tuple(documents), malformed, snapshotter="overlayfs" * is_overlay)
     plugins, cri = table_at(documents[main], "plugins"), cri_settings([documents[main]])
-    old = table_at(plugins, OLD_CRI_PLUGIN) if ignores_old_table(documents[main]) else {}
+    old = table_at(plugins, OLD_CRI_PLUGIN) if ignores_old_table([documents[main]]) else {}
     snapshotter = snapshotter_of(cri)
     ignored = tuple(name for name in ("cni", "containerd", "registry", "sandbox_image") if name in old)
     known = (*_SNAPSHOTTERS, *table_at(documents[main], "proxy_plugins"))

@@ -17,7 +17,13 @@ from ..._http.model import Environment, KeyPair, Login
 from ..._http.proxies import environment_of
 from ..._http.urls import is_web_url
 from .certs_d import ANY_REGISTRY
-from .containerd_config import cri_settings, forces_local_pull, read_documents, refused_beside_config_path
+from .containerd_config import (
+    cri_settings,
+    forces_local_pull,
+    ignores_old_table,
+    read_documents,
+    refused_beside_config_path,
+)
 from .daemon import Daemon
 from .model import Endpoint, Engine, Registry, Runtime
 from .reference import DOCKER_HUB
@@ -40,13 +46,15 @@ def configured_runtime(daemon: Daemon, timeout: float, etc: Path = Path("/etc"))
 
 def _containerd(daemon: Daemon, etc: Path, version: Version) -> Runtime:
     path = Path((daemon.option("--config", "-c") or [etc / "containerd/config.toml"])[-1])
-    first_series = version.major == 1
-    settings = cri_settings(read_documents(path), first_series=first_series)
+    documents = read_documents(path)
+    settings = cri_settings(documents, version)
     registry = table_at(settings, "registry")
-    certs_dirs = _certs_dirs(registry, version, etc)
-    if certs_dirs and (refused := refused_beside_config_path(settings, first_series=first_series)):
+    certs_dirs = tuple(filter(None, str(registry.get("config_path") or "").split(":")))
+    if not certs_dirs and _has_default_path(registry, version, documents):
+        certs_dirs = (str(etc / "containerd/certs.d"), str(etc / "docker/certs.d"))
+    if certs_dirs and (refused := refused_beside_config_path(settings, first_series=version.major == 1)):
         other = "config_path" if registry.get("config_path") else "the default config_path"
-        seen = f"has {refused[0]} beside {other}, so containerd does not load its CRI plugin"
+        seen = f"has {refused[0]} beside {other}, so containerd starts without its CRI plugin"
         raise FetchError(Failure(Cause.CONFIGURATION, str(path), seen))
     # containerd 2 reads only the login of an entry in configs.
     mirrors, hosts = table_at(registry, "mirrors"), table_at(registry, "configs") if version.major < 2 else {}
@@ -58,11 +66,11 @@ def _containerd(daemon: Daemon, etc: Path, version: Version) -> Runtime:
     )
 
 
-def _certs_dirs(registry: Table, version: Version, etc: Path) -> tuple[str, ...]:
-    """From 2.2 there is a default, which gives way to `mirrors` only from 2.2.2."""
-    given = tuple(filter(None, str(registry.get("config_path") or "").split(":")))
-    has_default = version >= Version(2, 2) and not (registry.get("mirrors") and version >= Version(2, 2, 2))
-    return given or ((str(etc / "containerd/certs.d"), str(etc / "docker/certs.d")) if has_default else ())
+def _has_default_path(registry: Table, version: Version, documents: list[Table]) -> bool:
+    """From 2.2.2 it gives way to `mirrors`; before that, only to an empty path in a file of version 3."""
+    if version >= Version(2, 2, 2):
+        return not registry.get("mirrors")
+    return version >= Version(2, 2) and not ("config_path" in registry and ignores_old_table(documents))
 
 
 def _containerd_logins(registry: Table) -> dict[str, Login]:

@@ -6,14 +6,18 @@
 from __future__ import annotations
 
 import glob
+from functools import reduce
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, Sequence
 
 from ..._core.tables import Table, at, strings_at, table_at
+from ..._core.versions import Version
 from .settings import read_toml
 
 OLD_CRI_PLUGIN = "io.containerd.grpc.v1.cri"
-_CRI_PLUGINS = ("cri", OLD_CRI_PLUGIN, "io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
+_OLD_PLUGINS = ("cri", OLD_CRI_PLUGIN)
+_NEW_PLUGINS = ("io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
+_CRI_PLUGINS = (*_OLD_PLUGINS, *_NEW_PLUGINS)
 # The transfer service has none of these settings, so any other value makes containerd 2.1 pull by itself.
 _FOR_TRANSFER = {
     "use_local_image_pull": False,
@@ -37,19 +41,24 @@ def disables_cri(documents: Iterable[Table]) -> bool:
     return any(name in _CRI_PLUGINS for document in documents for name in strings_at(document, "disabled_plugins"))
 
 
-def cri_settings(documents: Iterable[Table], *, first_series: bool = False) -> Table:
-    """containerd 1 takes a plugin's whole table from the last file that has one."""
-    settings: Table = {}
-    for document in documents:
-        ignored = (OLD_CRI_PLUGIN,) if ignores_old_table(document) else ()
-        for plugin in _CRI_PLUGINS:
-            if plugin not in ignored and (own := table_at(document, "plugins", plugin)):
-                settings = own if first_series else _merged(settings, own)
-    return settings
+def cri_settings(documents: Sequence[Table], version: Version | None = None) -> Table:
+    """As containerd `version` puts them together. Without one, as 2.0 to 2.2 do."""
+    if version and version.major == 1:
+        return next(reversed(_tables(documents, _OLD_PLUGINS)), {})
+    if version and version >= Version(2, 3):
+        return reduce(_merged, (cri_settings([each]) for each in documents), {})
+    new: Table = reduce(_merged, _tables(documents, _NEW_PLUGINS), {})
+    old: Table = {} if ignores_old_table(documents) else reduce(_merged, _tables(documents, _OLD_PLUGINS), {})
+    return {**_merged(new, old), **({"registry": old["registry"]} if "registry" in old else {})}
 
 
-def ignores_old_table(document: Table) -> bool:
-    version = document.get("version")
+def _tables(documents: Sequence[Table], plugins: Sequence[str]) -> list[Table]:
+    return list(filter(None, (table_at(each, "plugins", plugin) for each in documents for plugin in plugins)))
+
+
+def ignores_old_table(documents: Sequence[Table]) -> bool:
+    """From version 3 of the configuration. The last file that states a version decides."""
+    version = next((each["version"] for each in reversed(documents) if "version" in each), None)
     return isinstance(version, int) and version >= 3
 
 

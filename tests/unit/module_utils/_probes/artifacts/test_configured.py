@@ -26,7 +26,7 @@ def configured(tmp_path):
 def test_containerd_with_imports(configured):
     files = {
         "containerd/config.toml": f'imports = ["conf.d/*.toml"]\n[{CRI}.configs."m:5000".auth]\nauth = "bWU6cDp3"\n',
-        "containerd/conf.d/a.toml": "[plugins.'io.containerd.cri.v1.images'.registry]\nconfig_path = '/a:/b'\n",
+        "containerd/conf.d/a.toml": f"[{CRI}]\nconfig_path = '/a:/b'\n",
     }
     runtime = configured(Engine.CONTAINERD, files, version="2.1.9", HTTPS_PROXY="http://proxy")
     assert (runtime.certs_dirs, runtime.logins) == (("/a", "/b"), {"m:5000": Login("me", "p:w")})
@@ -146,3 +146,30 @@ def test_logins_in_auths(configured):
 @pytest.mark.parametrize("engine", list(Engine))
 def test_the_daemon_keeps_its_directories_of_certificates(configured, engine):
     assert configured(engine, {}, SSL_CERT_DIR="/opt/pki").environment == Environment(ssl_cert_dir="/opt/pki")
+
+
+OLD, NEW = f"[{CRI}]", "[plugins.'io.containerd.cri.v1.images'.registry]"
+
+
+@pytest.mark.parametrize(
+    ("version", "main", "imported", "expected"),
+    [
+        ("2.2.1", (3, NEW, MIRRORS, "config_path = ''"), (), "mirrors"),
+        ("1.7.27", (2, OLD, PATH, "[plugins.'io.containerd.cri.v1.runtime']", "enable_cdi = true"), (), "path"),
+        ("2.1.4", (2, OLD, MIRRORS, NEW, PATH), (), "mirrors"),
+        ("2.1.4", (3, NEW, PATH), (2, OLD, MIRRORS), "mirrors"),
+        ("2.1.4", (2, OLD, MIRRORS), (3, NEW, PATH), "path"),
+        ("2.1.4", (3, OLD, PATH), (2,), "path"),
+        ("2.3.0", (2, OLD, PATH), (3,), "path"),
+    ],
+)
+def test_tables_and_files_of_two_versions(configured, version, main, imported, expected):
+    def text(number=None, *lines):
+        return "\n".join((f"version = {number}", *lines)) if number else ""
+
+    files = {
+        "containerd/config.toml": f"imports = ['more.toml']\n{text(*main)}",
+        "containerd/more.toml": text(*imported),
+    }
+    runtime = configured(Engine.CONTAINERD, files, version=version)
+    assert (runtime.certs_dirs, len(runtime.registries)) == {"path": (("/certs",), 0), "mirrors": ((), 1)}[expected]
