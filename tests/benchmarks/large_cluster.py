@@ -86,7 +86,7 @@ def _site(checkout: Path, size: int) -> Iterator[Site]:
             "etcd_deployment_type": "kubeadm",
             "kube_pods_subnet": "10.128.0.0/9",
         }
-        site.workers = {_NEW: {}}
+        site.workers = {_NEW: {"bin_dir": str(cluster.bin)}}  # kubespray looks there for the control plane's kubeadm
         (site.directory / "groups.ini").write_text(_GROUPS)
         (site.directory / "facts").mkdir()
         (site.directory / "facts/cp1").write_text(json.dumps(_at(cluster.address)))
