@@ -107,7 +107,8 @@ class _Probe:
         if reference is None:
             raise FetchError(Failure(Cause.INVALID, "the reference", "is not one that a runtime accepts"))
         runtime = self._ask_runtime()
-        if reference.pinned in self._present and not image.always_pull:
+        is_unusable = isinstance(runtime, Failure) and runtime.certain  # then even an image that it has is of no use
+        if reference.pinned in self._present and not image.always_pull and not is_unusable:
             return ImageObservation(present=True)
         if isinstance(runtime, Failure):
             raise FetchError(runtime)

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.scaleguard.kube.plugins.module_utils._http import trust
 from ansible_collections.scaleguard.kube.plugins.module_utils._http.model import Environment, KeyPair
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts import probe
+from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.daemon import Daemon
 from ansible_collections.scaleguard.kube.plugins.module_utils._probes.artifacts.model import (
     Artifacts,
     Endpoint,
@@ -235,6 +236,19 @@ def test_an_image_on_the_host_needs_no_registry(route, verdict, monkeypatch):
     monkeypatch.setattr(probe, "present_images", lambda engine, timeout: {"registry.test/pause:3"})
     assert verdict(**route()) == "pass"
     assert verdict(**route(image=replace(PAUSE, always_pull=True))) == "fail/dns"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("config_path = '/a'\nmirrors.m.endpoint = ['http://m']", "fail/configuration"), ("config_path =", "pass")],
+    ids=["refused by containerd", "not understood by us"],
+)
+def test_an_image_on_the_host_needs_a_runtime_that_starts(verdict, monkeypatch, tmp_path, text, expected):
+    (tmp_path / "config.toml").write_text(f"[plugins.cri.registry]\n{text}\n")
+    daemon = Daemon(Engine.CONTAINERD, "true", ("--config", str(tmp_path / "config.toml")), {})
+    monkeypatch.setattr(probe, "kubelets_daemon", lambda timeout: daemon)
+    monkeypatch.setattr(probe, "present_images", lambda engine, timeout: {"registry.test/pause:3"})
+    assert verdict(images=(PAUSE,)) == expected
 
 
 def test_a_directory_that_the_plan_does_not_replace_still_counts(serve, shelf, route, verdict, tmp_path):
