@@ -113,6 +113,8 @@ releases:
           a host, and ``host.storage`` knows ``imagefs.inodesFree``.
         - pre_scale - ``cluster.capacity`` does not count a Calico pool with a ``namespaceSelector``
           as room for all pods.
+        - pre_scale - ``cluster.capacity`` needs a Calico pool of each address family
+          that the CNI file asks for, and counts no others.
         - pre_scale - ``cluster.health`` looks for ``kubeadm`` on the first control
           plane in the new host's ``bin_dir``, where kubespray runs it.
         - pre_scale - ``cluster.health`` warns with ``dns_down`` if no pod of cluster
@@ -317,6 +319,7 @@ releases:
       - artifact-check.yml
       - as-new.yml
       - engine.yml
+      - families.yml
       - faults-bounds.yml
       - field.yml
       - fleets.yml

@@ -1,5 +1,6 @@
 """The cluster's settings, pools and clock, read from a real API server."""
 
+import json
 import time
 from urllib.parse import urlsplit
 
@@ -117,7 +118,8 @@ def test_the_kubelets_thresholds_and_a_missing_kube_proxy_config(cluster, read):
     )
 
 
-def test_calico_blocks(cluster, read, create):
+@pytest.fixture
+def calico(cluster, create):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     for plural, kind in KINDS.items():
         spec = {
@@ -129,9 +131,13 @@ def test_calico_blocks(cluster, read, create):
         create(CRDS, f"{plural}.crd.projectcalico.org", spec=spec)
     wait_until(lambda: all(cluster.api.answers(f"{CALICO}/{plural}") for plural in KINDS), "Calico's CRDs")
 
-    def calico(plural, name, **spec):
+    def add(plural, name, **spec):
         create(f"{CALICO}/{plural}", name, apiVersion="crd.projectcalico.org/v1", kind=KINDS[plural], spec=spec)
 
+    return add
+
+
+def test_calico_blocks(read, calico):
     def statuses(new):
         return [each.status.value for each in room_for(read(), new)]
 
@@ -144,6 +150,24 @@ def test_calico_blocks(cluster, read, create):
     assert (statuses(1), statuses(2)) == (["pass"], ["warn"])
     calico("ipamconfigs", "default", strictAffinity=True)
     assert statuses(2) == ["fail"]
+
+
+def test_calicos_cni_file_decides_which_pools_count(cluster, read, create, calico):
+    def verdicts(**request):
+        plugin = {"type": "calico", "mtu": "__CNI_MTU__", "ipam": {"type": "calico-ipam", **request}}
+        text = json.dumps({"plugins": [plugin, {"type": "portmap"}]}).replace('"__CNI_MTU__"', "__CNI_MTU__")
+        cluster.api.request("PATCH", f"{CONFIG_MAPS}/calico-config", {"data": {"cni_network_config": text}})
+        return [each.cause or each.subject for each in room_for(read(), 1)]
+
+    create(CONFIG_MAPS, "calico-config", data={"cni_network_config": "{"})
+    calico("ippools", "four", cidr="10.1.0.0/24")
+    assert (read().ipam.calico_families, verdicts(assign_ipv6="true")) == ((), ["10.1.0.0/24", "no_pool"])
+    calico("ippools", "six", cidr="fd00::/112", assignmentMode="Manual")
+    calico("ippools", "spare", cidr="10.2.0.0/24", nodeSelector="!all()")
+    assert verdicts(assign_ipv6="true")[1] == "no_pool"
+    assert verdicts(assign_ipv4="false", assign_ipv6="true", ipv6_pools=["six"]) == ["fd00::/112"]
+    assert verdicts(ipv4_pools=["10.2.0.0/24"]) == ["10.2.0.0/24"]
+    assert not any(pool.node_selector for pool in read().ipam.calico_pools)
 
 
 def test_a_wrong_clock(cluster, monkeypatch):

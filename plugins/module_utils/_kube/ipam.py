@@ -6,9 +6,11 @@
 from __future__ import annotations
 
 import ipaddress
+import json
 from dataclasses import dataclass
 from typing import Tuple
 
+from .._core.tables import Table, list_at, strings_at, table_at
 from .api import Api, ApiError, Object
 from .settings import NodeRanges, config_map
 
@@ -40,6 +42,8 @@ class Ipam:
     """Whether a node without a block of its own may take addresses from another's."""
     cilium_ranges: Tuple[NodeRanges, ...] = ()
     cilium_identities: str = ""
+    calico_families: Tuple[int, ...] = ()
+    """The IP versions of which a pod needs an address to start. Empty where calico-config does not say."""
 
 
 def read_ipam(api: Api) -> Ipam:
@@ -49,10 +53,12 @@ def read_ipam(api: Api) -> Ipam:
     blocks = {each["spec"]["cidr"] for each in affinities if each["spec"].get("deleted") != "true"}
     strict = pools and any(each["spec"].get("strictAffinity") for each in _calico_objects(api, "ipamconfigs"))
     in_kubernetes = "kdd" if calico or pools else ""
+    request = _calico_request(calico.get("cni_network_config", ""))
+    families = {4: request.get("assign_ipv4") != "false", 6: request.get("assign_ipv6") == "true"}
     return Ipam(
         calico_datastore="etcd" if calico.get("etcd_endpoints") else in_kubernetes,
         calico_host_local=any("host-local" in value for value in calico.values()),
-        calico_pools=tuple(_pool(each, blocks) for each in pools),
+        calico_pools=tuple(_pool(each, blocks, request) for each in pools),
         calico_borrows=not strict,
         cilium_ranges=tuple(
             NodeRanges(network, int(cilium.get(f"cluster-pool-{family}-mask-size", default)))
@@ -61,7 +67,17 @@ def read_ipam(api: Api) -> Ipam:
             for network in cilium.get(f"cluster-pool-{family}-cidr", "").replace(",", " ").split()
         ),
         cilium_identities=cilium.get("identity-allocation-mode", ""),
+        calico_families=tuple(version for version, is_asked in families.items() if request and is_asked),
     )
+
+
+def _calico_request(template: str) -> Table:
+    """What the CNI plugin asks of calico-ipam for each pod. Calico's own manifest leaves a number to be filled in."""
+    try:
+        plugins = list_at(table_at(json.loads(template.replace("__CNI_MTU__", "0"))), "plugins")
+    except ValueError:
+        return {}
+    return next((ipam for each in plugins if (ipam := table_at(each, "ipam")).get("type") == "calico-ipam"), {})
 
 
 def _calico_objects(api: Api, kind: str) -> list[Object]:
@@ -73,19 +89,21 @@ def _calico_objects(api: Api, kind: str) -> list[Object]:
         raise
 
 
-def _pool(item: Object, blocks: set[str]) -> CalicoPool:
-    spec = item["spec"]
+def _pool(item: Object, blocks: set[str], request: Table) -> CalicoPool:
+    """A request that names pools gets those and no others, whatever their mode and selectors."""
+    name, spec = item["metadata"]["name"], item["spec"]
     network = ipaddress.ip_network(spec["cidr"], strict=False)
+    named = strings_at(request, f"ipv{network.version}_pools")
+    is_offered = (name in named or spec["cidr"] in named) if named else spec.get("assignmentMode") != "Manual"
+    selectors = {} if named else spec
     return CalicoPool(
-        name=item["metadata"]["name"],
+        name=name,
         network=spec["cidr"],
         block_size=spec.get("blockSize") or network.max_prefixlen - 6,
         claimed=sum(ipaddress.ip_interface(block).ip in network for block in blocks),
-        for_pods=not spec.get("disabled")
-        and spec.get("assignmentMode") != "Manual"
-        and "Workload" in (spec.get("allowedUses") or ("Workload",)),
+        for_pods=is_offered and not spec.get("disabled") and "Workload" in (spec.get("allowedUses") or ("Workload",)),
         ipip_mode=spec.get("ipipMode", ""),
         vxlan_mode=spec.get("vxlanMode", ""),
-        node_selector=spec.get("nodeSelector", "").strip(),
-        for_some_namespaces=spec.get("namespaceSelector", "").strip() not in ("", "all()"),
+        node_selector=selectors.get("nodeSelector", "").strip(),
+        for_some_namespaces=selectors.get("namespaceSelector", "").strip() not in ("", "all()"),
     )

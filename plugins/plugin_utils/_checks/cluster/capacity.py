@@ -61,14 +61,16 @@ def capacity(
 
 def _calico(ipam: Ipam, hosts: Mapping[str, NodeLabels | None]) -> Iterator[Finding]:
     """A host that did not answer has no labels, and is counted against all pools."""
-    pools = [pool for pool in ipam.calico_pools if pool.for_pods]
     if not ipam.calico_pools:
         yield skipped("no_ranges", "Calico's pools cannot be read through the API, as with the etcd datastore")
-    elif not pools:
-        message = "every Calico pool is disabled for pods, or assigned only by hand"
-        yield problem(Status.FAIL, "no_pool", message, fix="enable an IPPool, or add one")
-    for version in sorted({ip_network(pool.network, strict=False).version for pool in pools}):
-        family = [pool for pool in pools if ip_network(pool.network, strict=False).version == version]
+        return
+    versions = {pool: ip_network(pool.network, strict=False).version for pool in ipam.calico_pools}
+    in_use = {version for pool, version in versions.items() if pool.for_pods} or set(versions.values())
+    for version in ipam.calico_families or sorted(in_use):
+        if not (family := [pool for pool, own in versions.items() if pool.for_pods and own == version]):
+            message = f"Calico has no IPv{version} pool for pods that is enabled and not assigned only by hand"
+            yield problem(Status.FAIL, "no_pool", message, fix="enable an IPPool, or add one")
+            continue
         selectors = some([f"{pool.name}: {pool.node_selector}" for pool in family if pool.node_selector])
         try:
             usable = {

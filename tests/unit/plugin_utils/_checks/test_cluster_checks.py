@@ -181,6 +181,20 @@ def test_a_pool_for_some_namespaces_does_not_stand_in_for_the_general_one(genera
     assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": NodeLabels({})})) == expected
 
 
+@pytest.mark.parametrize(
+    ("six", "families", "expected"),
+    [
+        (CalicoPool("off", "fd00::/112", 122, for_pods=False), (4, 6), "pass, fail no_pool"),
+        (CalicoPool("off", "fd00::/112", 122, for_pods=False), (), "pass"),
+        (CalicoPool("elsewhere", "fd00::/112", 122, node_selector="has(gpu)"), (4,), "pass"),
+        (CalicoPool("on", "fd00::/112", 122), (4, 6), "pass, pass"),
+    ],
+)
+def test_a_pod_needs_a_calico_pool_of_each_family_that_it_asks_for(six, families, expected):
+    ipam = Ipam("kdd", calico_pools=(CalicoPool("four", "10.1.0.0/24", 26), six), calico_families=families)
+    assert said(capacity((), LiveSettings(), ipam, (), Scope("", ("new",)), {"new": NodeLabels({})})) == expected
+
+
 def test_each_host_is_counted_against_the_pools_that_select_it():
     pools = tuple(CalicoPool(z, f"10.{n}.0.0/26", 26, node_selector=f"zone == '{z}'") for n, z in enumerate("ab"))
     labels = {"a1": {"zone": "a"}, "a2": {"zone": "a"}, "b1": {"zone": "b"}, "c1": {}}
