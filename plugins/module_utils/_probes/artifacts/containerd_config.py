@@ -18,6 +18,8 @@ OLD_CRI_PLUGIN = "io.containerd.grpc.v1.cri"
 _OLD_PLUGINS = ("cri", OLD_CRI_PLUGIN)
 _NEW_PLUGINS = ("io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime")
 _CRI_PLUGINS = (*_OLD_PLUGINS, *_NEW_PLUGINS)
+_FOR_IMAGES = ("registry", "max_concurrent_downloads", "image_pull_with_sync_fs")
+_INNER_FOR_IMAGES = ("snapshotter", "disable_snapshot_annotations", "discard_unpacked_layers")
 # The transfer service has none of these settings, so any other value makes containerd 2.1 pull by itself.
 _FOR_TRANSFER = {
     "use_local_image_pull": False,
@@ -49,7 +51,17 @@ def cri_settings(documents: Sequence[Table], version: Version | None = None) -> 
         return reduce(_merged, (cri_settings([each]) for each in documents), {})
     new: Table = reduce(_merged, _tables(documents, _NEW_PLUGINS), {})
     old: Table = {} if ignores_old_table(documents) else reduce(_merged, _tables(documents, _OLD_PLUGINS), {})
-    return {**_merged(new, old), **({"registry": old["registry"]} if "registry" in old else {})}
+    return _migrated(old, new)
+
+
+def _migrated(old: Table, new: Table) -> Table:
+    """The old table wins for images, and the new one for runtimes. A setting is taken whole from one of them."""
+    inner = table_at(old, "containerd")
+    moved = {key: old[key] for key in _FOR_IMAGES if key in old}
+    if "runtimes" in inner:  # else containerd's migration ends early
+        moved.update((key, inner[key]) for key in _INNER_FOR_IMAGES if key in inner)
+    kept = {key: value for key, value in inner.items() if key not in _INNER_FOR_IMAGES}
+    return {**_merged(old, new), **moved, "containerd": {**kept, **table_at(new, "containerd")}}
 
 
 def _tables(documents: Sequence[Table], plugins: Sequence[str]) -> list[Table]:
@@ -75,9 +87,8 @@ def _merged(below: Table, above: Table) -> Table:
 
 
 def forces_local_pull(settings: Table) -> bool:
-    given = {**table_at(settings, "containerd"), **settings}  # before version 3, two of them were in that table
     is_inline = any(table_at(settings, "registry", key) for key in ("mirrors", "configs", "auths"))
-    return is_inline or any(given.get(key, usual) != usual for key, usual in _FOR_TRANSFER.items())
+    return is_inline or any(settings.get(key, usual) != usual for key, usual in _FOR_TRANSFER.items())
 
 
 def default_runtime(settings: Table) -> str:

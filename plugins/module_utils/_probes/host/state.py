@@ -67,7 +67,7 @@ class HostState:
 
 def read_state(tree: Tree, question: StateQuestion, timeout: float) -> HostState:
     readers: dict[str, Callable[[], object]] = {
-        "system": lambda: read_system(tree, question.modules),
+        "system": lambda: read_system(tree, question.modules, timeout),
         "sysctls": lambda: read_sysctls(tree),
         "identity": lambda: read_identity(tree),
         "volumes": lambda: read_volumes(tree, question.directories),

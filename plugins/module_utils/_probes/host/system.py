@@ -13,6 +13,8 @@ from enum import Enum
 from typing import TYPE_CHECKING, Dict, Iterable, Tuple
 
 from ..._core.fingerprints import fingerprint
+from ..._core.programs import output_or_nothing
+from ..._core.versions import find_version
 from ..._http.failures import FetchError
 from ..artifacts.containerd_config import cgroup_driver, cri_settings, disables_cri, read_documents, snapshotter_of
 
@@ -55,10 +57,10 @@ class Identity:
     product_uuid: str = ""
 
 
-def read_system(tree: Tree, modules: Iterable[str]) -> System:
+def read_system(tree: Tree, modules: Iterable[str], timeout: float) -> System:
     kernel = tree.text("/proc/sys/kernel/osrelease").strip()
     memory = re.search(r"^MemTotal:\s*(\d+)", tree.text("/proc/meminfo"), re.MULTILINE)
-    driver, no_cri, snapshotter = _containerd(tree)
+    driver, no_cri, snapshotter = _containerd(tree, timeout)
     return System(
         init="systemd" if tree.has("/run/systemd/system") else tree.program(1),
         memory_mb=int(memory[1]) // 1024 if memory else 0,
@@ -72,12 +74,14 @@ def read_system(tree: Tree, modules: Iterable[str]) -> System:
     )
 
 
-def _containerd(tree: Tree) -> Tuple[str, bool, str]:
+def _containerd(tree: Tree, timeout: float) -> Tuple[str, bool, str]:
     try:
         documents = read_documents(tree.path("/etc/containerd/config.toml"))
     except FetchError:  # kubespray may yet replace the file; artifact.image says so where it will not
         return "", False, ""
-    settings = cri_settings(documents)
+    programs = tree.find("/usr/local/bin/containerd", "/usr/bin/containerd")
+    said = output_or_nothing(str(tree.path(programs[0])), "--version", timeout=timeout) if programs else ""
+    settings = cri_settings(documents, find_version(said))
     return cgroup_driver(settings), disables_cri(documents), snapshotter_of(settings)
 
 

@@ -66,7 +66,8 @@ def test_the_files_of_other_runtimes():
     ],
 )
 def test_the_snapshotter(snapshotter, host, expected):
-    assert said(FIRST + f'[{OLD}.containerd]\nsnapshotter = "{snapshotter}"', **host) == expected
+    text = f'[{OLD}.containerd]\nsnapshotter = "{snapshotter}"\n[{OLD}.containerd.runtimes]'
+    assert said(FIRST + text, **host) == expected
 
 
 UNPACKER = '[[plugins."io.containerd.transfer.v1.local".unpack_config]]\nsnapshotter = "native"'
