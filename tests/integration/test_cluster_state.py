@@ -166,6 +166,9 @@ def test_calicos_cni_file_decides_which_pools_count(cluster, read, create, calic
     calico("ippools", "spare", cidr="10.2.0.0/24", nodeSelector="!all()")
     assert verdicts(assign_ipv6="true")[1] == "no_pool"
     assert verdicts(assign_ipv4="false", assign_ipv6="true", ipv6_pools=["six"]) == ["fd00::/112"]
+    assert verdicts(assign_ipv4="false", assign_ipv6="true", ipv6_pools=["fd00::0000/112"]) == ["fd00::/112"]
+    calico("ippools", "retired", cidr="10.3.0.0/24", disabled=True)
+    assert verdicts(ipv4_pools=["four", "retired"]) == verdicts(ipv4_pools=["four", "absent"]) == ["no_pool"]
     assert verdicts(ipv4_pools=["10.2.0.0/24"]) == ["10.2.0.0/24"]
     assert not any(pool.node_selector for pool in read().ipam.calico_pools)
 

@@ -55,10 +55,11 @@ def read_ipam(api: Api) -> Ipam:
     in_kubernetes = "kdd" if calico or pools else ""
     request = _calico_request(calico.get("cni_network_config", ""))
     families = {4: request.get("assign_ipv4") != "false", 6: request.get("assign_ipv6") == "true"}
+    named = {version: _named_pools(strings_at(request, f"ipv{version}_pools"), pools) for version in families}
     return Ipam(
         calico_datastore="etcd" if calico.get("etcd_endpoints") else in_kubernetes,
         calico_host_local=any("host-local" in value for value in calico.values()),
-        calico_pools=tuple(_pool(each, blocks, request) for each in pools),
+        calico_pools=tuple(_pool(each, blocks, named) for each in pools),
         calico_borrows=not strict,
         cilium_ranges=tuple(
             NodeRanges(network, int(cilium.get(f"cluster-pool-{family}-mask-size", default)))
@@ -80,6 +81,23 @@ def _calico_request(template: str) -> Table:
     return next((ipam for each in plugins if (ipam := table_at(each, "ipam")).get("type") == "calico-ipam"), {})
 
 
+def _named_pools(entries: tuple[str, ...], pools: list[Object]) -> set[str] | None:
+    """Each entry is a name or a network. Calico refuses the whole request if one is not that of an enabled pool."""
+    enabled = [(each["metadata"]["name"], each["spec"]["cidr"]) for each in pools if not each["spec"].get("disabled")]
+    names = {key: name for name, network in enabled for key in (name, _normal(network))}
+    wanted = set(map(_normal, entries))
+    if not wanted:
+        return None
+    return {names[key] for key in wanted} if wanted <= names.keys() else set()
+
+
+def _normal(entry: str) -> str:
+    try:
+        return str(ipaddress.ip_network(entry, strict=False))
+    except ValueError:
+        return entry
+
+
 def _calico_objects(api: Api, kind: str) -> list[Object]:
     try:
         return list(api.items(f"{_CALICO}/{kind}"))
@@ -89,12 +107,12 @@ def _calico_objects(api: Api, kind: str) -> list[Object]:
         raise
 
 
-def _pool(item: Object, blocks: set[str], request: Table) -> CalicoPool:
+def _pool(item: Object, blocks: set[str], requested: dict[int, set[str] | None]) -> CalicoPool:
     """A request that names pools gets those and no others, whatever their mode and selectors."""
     name, spec = item["metadata"]["name"], item["spec"]
     network = ipaddress.ip_network(spec["cidr"], strict=False)
-    named = strings_at(request, f"ipv{network.version}_pools")
-    is_offered = (name in named or spec["cidr"] in named) if named else spec.get("assignmentMode") != "Manual"
+    named = requested[network.version]
+    is_offered = spec.get("assignmentMode") != "Manual" if named is None else name in named
     selectors = {} if named else spec
     return CalicoPool(
         name=name,

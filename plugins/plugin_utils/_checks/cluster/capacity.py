@@ -68,8 +68,9 @@ def _calico(ipam: Ipam, hosts: Mapping[str, NodeLabels | None]) -> Iterator[Find
     in_use = {version for pool, version in versions.items() if pool.for_pods} or set(versions.values())
     for version in ipam.calico_families or sorted(in_use):
         if not (family := [pool for pool, own in versions.items() if pool.for_pods and own == version]):
-            message = f"Calico has no IPv{version} pool for pods that is enabled and not assigned only by hand"
-            yield problem(Status.FAIL, "no_pool", message, fix="enable an IPPool, or add one")
+            message = f"pods get no IPv{version} address: Calico's pools for it are missing, disabled or set to Manual"
+            fix = f"enable or add an IPPool, or correct assign_ipv{version} and ipv{version}_pools in calico-config"
+            yield problem(Status.FAIL, "no_pool", message, fix=fix)
             continue
         selectors = some([f"{pool.name}: {pool.node_selector}" for pool in family if pool.node_selector])
         try:
