@@ -16,10 +16,12 @@ from ansible_collections.scaleguard.kube.plugins.module_utils._probes.join.model
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.capacity import capacity
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.certificates import certificates
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
+from tests.lab import autoscalers
 from tests.lab.process import wait_until
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
-CALICO = "/apis/crd.projectcalico.org/v1"
+GROUP = "crd.projectcalico.org"
+CALICO = f"/apis/{GROUP}/v1"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 KINDS = {"ippools": "IPPool", "blockaffinities": "BlockAffinity", "ipamconfigs": "IPAMConfig"}
 NETWORKING = "networking:\n  dnsDomain: corp.local\n  podSubnet: 10.0.0.0/23,fd00::/56\n  serviceSubnet: 10.96.0.0/12\n"
@@ -119,22 +121,23 @@ def test_the_kubelets_thresholds_and_a_missing_kube_proxy_config(cluster, read):
 
 
 @pytest.fixture
-def calico(cluster, create):
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+def calico(cluster):
+    paths = [f"{CALICO}/{plural}" for plural in KINDS]
     for plural, kind in KINDS.items():
-        spec = {
-            "group": "crd.projectcalico.org",
-            "scope": "Cluster",
-            "names": {"plural": plural, "kind": kind},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-        }
-        create(CRDS, f"{plural}.crd.projectcalico.org", spec=spec)
-    wait_until(lambda: all(cluster.api.answers(f"{CALICO}/{plural}") for plural in KINDS), "Calico's CRDs")
+        definition = autoscalers.definition(GROUP, kind, "v1", plural)
+        definition["spec"]["scope"] = "Cluster"
+        cluster.api.request("POST", CRDS, definition)
+    wait_until(lambda: all(map(cluster.api.answers, paths)), "Calico's CRDs")
 
     def add(plural, name, **spec):
-        create(f"{CALICO}/{plural}", name, apiVersion="crd.projectcalico.org/v1", kind=KINDS[plural], spec=spec)
+        body = {"apiVersion": f"{GROUP}/v1", "kind": KINDS[plural], "metadata": {"name": name}, "spec": spec}
+        cluster.api.request("POST", f"{CALICO}/{plural}", body)
 
-    return add
+    yield add
+    for plural in KINDS:
+        cluster.api.request("DELETE", f"{CRDS}/{plural}.{GROUP}")
+    # A definition goes only after its objects have, and its name is taken until then.
+    wait_until(lambda: not any(map(cluster.api.answers, paths)), "Calico's CRDs to go")
 
 
 def test_calico_blocks(read, calico):
