@@ -7,11 +7,11 @@ import pytest
 
 from tests.lab import autoscalers, pools
 from tests.lab.loopback.cluster import Cluster
+from tests.lab.loopback.definitions import installed
 from tests.lab.loopback.kubelets import lasting_lease
 from tests.lab.loopback.mirror import Mirror
 from tests.lab.loopback.site import Site, ready_site
 from tests.lab.pools import EKSA
-from tests.lab.process import wait_until
 
 
 @pytest.fixture(scope="session")
@@ -52,17 +52,12 @@ def metal(cluster):
     """An EKS Anywhere cluster of one control-plane node, which is the only Hardware that it knows."""
     kinds = [(EKSA, "Cluster", "clusters"), (EKSA, "TinkerbellDatacenterConfig", "tinkerbelldatacenterconfigs")]
     kinds.append(("tinkerbell.org", "Hardware", "hardware"))
-    definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-    for group, kind, plural in kinds:
-        cluster.api.request("POST", definitions, autoscalers.definition(group, kind, "v1alpha1", plural))
+    definitions = [autoscalers.definition(group, kind, "v1alpha1", plural) for group, kind, plural in kinds]
     # The namespace stays: it would take seconds to go, and change other tests' snapshots meanwhile.
     cluster.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "eksa-system"}}])
     spaces = {EKSA: "default", "tinkerbell.org": "eksa-system"}
     paths = [f"/apis/{group}/v1alpha1/namespaces/{spaces[group]}/{plural}" for group, _kind, plural in kinds]
-    wait_until(lambda: all(map(cluster.api.answers, paths)), "the custom resources")
-    for path, body in zip(paths, (*pools.eksa_cluster()[:2], pools.hardware(1, owned=True)), strict=True):
-        cluster.api.request("POST", path, body)
-    yield cluster
-    for group, _kind, plural in kinds:
-        cluster.api.request("DELETE", f"{definitions}/{plural}.{group}")
-    wait_until(lambda: not any(map(cluster.api.answers, paths)), "the custom resources to go")
+    with installed(cluster.api, *definitions):
+        for path, body in zip(paths, (*pools.eksa_cluster()[:2], pools.hardware(1, owned=True)), strict=True):
+            cluster.api.request("POST", path, body)
+        yield cluster

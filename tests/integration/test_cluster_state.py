@@ -17,12 +17,11 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.cluster.ca
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.certificates import certificates
 from ansible_collections.scaleguard.kube.plugins.plugin_utils._inputs.cluster import Scope
 from tests.lab import autoscalers
-from tests.lab.process import wait_until
+from tests.lab.loopback.definitions import installed
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 GROUP = "crd.projectcalico.org"
 CALICO = f"/apis/{GROUP}/v1"
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 KINDS = {"ippools": "IPPool", "blockaffinities": "BlockAffinity", "ipamconfigs": "IPAMConfig"}
 NETWORKING = "networking:\n  dnsDomain: corp.local\n  podSubnet: 10.0.0.0/23,fd00::/56\n  serviceSubnet: 10.96.0.0/12\n"
 
@@ -122,22 +121,13 @@ def test_the_kubelets_thresholds_and_a_missing_kube_proxy_config(cluster, read):
 
 @pytest.fixture
 def calico(cluster):
-    paths = [f"{CALICO}/{plural}" for plural in KINDS]
-    for plural, kind in KINDS.items():
-        definition = autoscalers.definition(GROUP, kind, "v1", plural)
-        definition["spec"]["scope"] = "Cluster"
-        cluster.api.request("POST", CRDS, definition)
-    wait_until(lambda: all(map(cluster.api.answers, paths)), "Calico's CRDs")
-
     def add(plural, name, **spec):
         body = {"apiVersion": f"{GROUP}/v1", "kind": KINDS[plural], "metadata": {"name": name}, "spec": spec}
         cluster.api.request("POST", f"{CALICO}/{plural}", body)
 
-    yield add
-    for plural in KINDS:
-        cluster.api.request("DELETE", f"{CRDS}/{plural}.{GROUP}")
-    # A definition goes only after its objects have, and its name is taken until then.
-    wait_until(lambda: not any(map(cluster.api.answers, paths)), "Calico's CRDs to go")
+    definitions = [autoscalers.definition(GROUP, kind, "v1", plural) for plural, kind in KINDS.items()]
+    with installed(cluster.api, *definitions):
+        yield add
 
 
 def test_calico_blocks(read, calico):

@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 CAPI = "cluster.x-k8s.io"
 NAMESPACE = "default"
+_WITHOUT_NAMESPACES = ("karpenter.sh", "crd.projectcalico.org")
 GROUPS = {
     "NodeClaim": "karpenter.sh",
     "NodePool": "karpenter.sh",
@@ -33,7 +34,7 @@ def definition(group: str, kind: str, version: str, plural: str = "") -> Json:
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {
             "group": group,
-            "scope": "Cluster" if group == "karpenter.sh" else "Namespaced",
+            "scope": "Cluster" if group in _WITHOUT_NAMESPACES else "Namespaced",
             "names": {"kind": kind, "plural": plural},
             "versions": [served],
         },

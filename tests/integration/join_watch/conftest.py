@@ -12,7 +12,7 @@ from tests.lab import alert_rules, autoscalers
 from tests.lab.loopback.api import Object
 from tests.lab.loopback.cluster import Cluster
 from tests.lab.playbook import run_playbook
-from tests.lab.process import Result, wait_until
+from tests.lab.process import Result
 from tests.lab.reports import Report
 
 ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/scaleguard-join-watch"
@@ -22,17 +22,6 @@ ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/scaleguard-join-watch"
 class Watched:
     cluster: Cluster
     kubeconfig: Path
-
-    def install(self, *definitions: Object) -> None:
-        for each in definitions:
-            self.cluster.api.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", each)
-        for spec in (each["spec"] for each in definitions):
-            path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}"
-            wait_until(lambda path=path, spec=spec: self._serves(path, spec["names"]["plural"]), path)
-
-    def _serves(self, path: str, plural: str) -> bool:
-        api = self.cluster.api
-        return api.answers(path) and any(each["name"] == plural for each in api.get(path)["resources"])
 
     def path(self, item: Object) -> str:
         scope = f"/namespaces/{autoscalers.NAMESPACE}" if "namespace" in item["metadata"] else ""

@@ -20,6 +20,7 @@ from ansible_collections.scaleguard.kube.plugins.plugin_utils._checks.join.missi
 from tests.lab import alert_rules, prometheus
 from tests.lab import autoscalers as made
 from tests.lab.loopback.api import ApiError
+from tests.lab.loopback.definitions import install
 from tests.lab.loopback.process import Server, reserved_port
 from tests.lab.playbook import run_playbook
 from tests.lab.process import Result, wait_until
@@ -111,7 +112,8 @@ def bare(watched):
 def scaling(watched, bare):
     """A normal scale-up, of every kind, that has just begun."""
     versions = {kind: "v1" if group == "karpenter.sh" else "v1beta2" for kind, group in made.GROUPS.items()}
-    watched.install(
+    install(
+        watched.cluster.api,
         *(made.definition(group, kind, versions[kind]) for kind, group in made.GROUPS.items()),
         made.definition(made.CAPI, "Cluster", "v1beta2"),
         made.definition("anywhere.eks.amazonaws.com", "Cluster", "v1alpha1"),

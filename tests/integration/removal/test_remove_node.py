@@ -3,6 +3,7 @@
 import pytest
 
 from tests.lab import autoscalers
+from tests.lab.loopback.definitions import install
 from tests.lab.loopback.etcd import names_at, three_members
 from tests.lab.loopback.pod_runner import NEVER_READY
 from tests.lab.process import wait_until
@@ -67,9 +68,7 @@ def test_check_mode_removes_nothing(site):
 
 def test_what_remains_and_what_does_not_come_back(site):
     definition = autoscalers.definition("crd.projectcalico.org", "BlockAffinity", "v1", "blockaffinities")
-    definition["spec"]["scope"] = "Cluster"
-    site.cluster.api.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
-    wait_until(lambda: site.cluster.api.answers("/apis/crd.projectcalico.org/v1/blockaffinities"), "the definition")
+    install(site.cluster.api, definition)
     block = {"apiVersion": "crd.projectcalico.org/v1", "kind": "BlockAffinity", "metadata": {"name": "w3"}}
     attachment = {"apiVersion": "storage.k8s.io/v1", "kind": "VolumeAttachment", "metadata": {"name": "a"}}
     site.deploy(
